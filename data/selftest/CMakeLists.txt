@@ -10,6 +10,9 @@ set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
 find_package(Threads REQUIRED)
 
 add_executable(selftest main.cpp runtime.cpp)
+if(CROSSTORCH_STATIC)
+  target_sources(selftest PRIVATE one_file.cpp)
+endif()
 target_include_directories(selftest PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(selftest PRIVATE Threads::Threads)
 # What is tested is in the libraries, so optimising the checks would only cost time.

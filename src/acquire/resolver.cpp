@@ -1,5 +1,6 @@
 #include "acquire/resolver.hpp"
 
+#include "acquire/git.hpp"
 #include "acquire/pip.hpp"
 #include "acquire/wheel_choice.hpp"
 #include "os/hash.hpp"
@@ -21,7 +22,8 @@ Resolver::Resolver(const Store& store, const Mirrors& mirrors, const Request& re
 bool Resolver::is_pinned(const Step& step, const Plan& plan) const {
   auto entry = project_.find(lock_key(step, plan));
   bool holds = entry != project_.end() && entry->second.question == question_key(step, plan) &&
-               entry->second.wheel.has_value() == (step.work == Work::kWheel);
+               entry->second.wheel.has_value() == (step.work == Work::kWheel) &&
+               entry->second.commit.empty() == step.git.url.empty();
   if (holds || !request_.locked) return holds;
   throw bad_input(fmt::format("{} does not pin {} as this build needs it", lock_file_, lock_key(step, plan)),
                   "build once without --locked to bring it up to date");
@@ -42,6 +44,19 @@ WheelFile Resolver::pin_wheel(const Step& step, const Plan& plan) {
   touch(stamp);
   project_[key] = *known;
   return *known->wheel;
+}
+
+std::string Resolver::pin_commit(const Step& step, const Plan& plan) {
+  std::string key = lock_key(step, plan);
+  if (is_pinned(step, plan)) return project_.at(key).commit;
+  // A branch moves, so the store's answer serves only where the repository may not be asked.
+  auto known = request_.offline ? recall(key, question_key(step, plan)) : std::nullopt;
+  if (!known || known->commit.empty()) {
+    require_online(step);
+    known = remember(step, plan, {.commit = find_commit(step.git)});
+  }
+  project_[key] = *known;
+  return known->commit;
 }
 
 Lock Resolver::resolve(const Plan& plan, bool afresh) {

@@ -1,4 +1,4 @@
-// Pins each prebuilt step's files: from the project's lock, else from the store's memory, else by asking apt or pip.
+// Pins each step's files: from the project's lock, else from the store's memory, else by asking apt, pip or git.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,8 @@ class Resolver {
 
   // The wheel of one step. The rest of the plan depends on it, so it is pinned first.
   WheelFile pin_wheel(const Step& step, const Plan& plan);
+  // Likewise the commit of a step that is cloned.
+  std::string pin_commit(const Step& step, const Plan& plan);
   // Also brings the project's lock up to date. With `afresh`, the store's memory is not used.
   Lock resolve(const Plan& plan, bool afresh);
   // Whether an answer came from the store's memory, and so may name files that the mirrors have since replaced.
@@ -32,7 +34,7 @@ class Resolver {
   const Request& request_;
   fs::path lock_file_;
   Progress& progress_;
-  Lock project_;  // With the wheels that have been pinned since it was read.
+  Lock project_;  // With the wheels and commits that have been pinned since it was read.
   bool remembered_ = false;
 };
 

@@ -7,6 +7,7 @@
 namespace crosstorch {
 namespace {
 
+constexpr const char* kConfiguredStamp = "crosstorch-configured";
 constexpr std::string_view kStatusStart = "[ninja ";
 
 void report_status(const std::string& line, Progress& progress) {
@@ -30,7 +31,7 @@ void CmakeDriver::configure(const fs::path& source, const StringMap& options, co
   for (const auto& [name, value] : options) command.push_back(fmt::format("-D{}={}", name, value));
   std::string wanted = shell_line(command) + "\n" + inputs;
   for (const auto& [name, value] : environment) wanted += fmt::format("\n{}={}", name, value);
-  fs::path stamp = folder / "crosstorch-configured";
+  fs::path stamp = folder / kConfiguredStamp;
   if (read_file_or_empty(stamp) == wanted && fs::exists(folder / "build.ninja")) return;
   fs::remove(stamp);
   fs::remove(folder / "CMakeCache.txt");
@@ -50,6 +51,8 @@ void CmakeDriver::build(const Strings& targets, int jobs, Progress& progress) co
   try {
     run_logged(command, log, "building " + subject, [&](const std::string& line) {
       report_status(line, progress);
+      // Ninja cannot remake a build file that it cannot read, so a mended source needs a new configure.
+      if (line.starts_with("ninja: error: ")) fs::remove(folder / kConfiguredStamp);
       out_of_memory |= shows_lack_of_memory(line);
     });
   } catch (const Error&) {

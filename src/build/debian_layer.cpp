@@ -99,7 +99,7 @@ void fill_from_debian(const Step& step, const Resolution& resolution, const Work
   for (const auto& deb : resolution.files) {
     for (const auto& path : deb.whole ? take(deb, unpacked, root) : Strings{}) owners[path] = deb.name;
   }
-  for (const auto& archive : step.archives) lay_archive(archive, shop.downloader, root, placeholders);
+  for (const auto& archive : step.method.archives) lay_archive(archive, shop.downloader, root, placeholders);
   lay_files(step.method, root, placeholders);
   rearrange(step.method, root, placeholders);
   layer.report.fixes = apply_fixes(step.method.fixes, root, placeholders, true);

@@ -1,7 +1,5 @@
 #include "build/preflight.hpp"
 
-#include <cctype>
-
 #include "acquire/pip.hpp"
 #include "os/machine.hpp"
 #include "os/tree.hpp"
@@ -87,12 +85,9 @@ void require_compiler(const HostTools& tools) {
 }
 
 void require_plain_path(const Plan& plan, const fs::path& cache) {
-  if (!builds_from_source(plan)) return;
-  for (char letter : fs::weakly_canonical(fs::absolute(cache)).string()) {
-    if (std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("/._-", {&letter, 1})) continue;
-    throw bad_input(fmt::format("the path of the cache, {}, has a character that source builds cannot pass on", cache),
-                    "set CROSSTORCH_CACHE to a path of ASCII letters, digits and ._- alone");
-  }
+  if (!builds_from_source(plan) || is_plain(fs::weakly_canonical(fs::absolute(cache)).native(), "/._-")) return;
+  throw bad_input(fmt::format("the path of the cache, {}, has a character that source builds cannot pass on", cache),
+                  "set CROSSTORCH_CACHE to a path of ASCII letters, digits and ._- alone");
 }
 
 void require_disk(const Workshop& shop, const Layers& found, const fs::path& output) {

@@ -1,9 +1,9 @@
 #include "build/source_layer.hpp"
 
+#include "acquire/own_source.hpp"
 #include "build/accelerator.hpp"
 #include "build/cmake_driver.hpp"
 #include "build/fixes.hpp"
-#include "build/own_source.hpp"
 #include "build/relink.hpp"
 #include "build/shaping.hpp"
 #include "os/hash.hpp"
@@ -13,6 +13,13 @@
 
 namespace crosstorch {
 namespace {
+
+// As the package itself calls them: video,videoio of opencv-video and opencv-videoio.
+std::string feature_list(const Step& step) {
+  Strings names;
+  for (const auto& feature : step.features) names.push_back(replace_all(feature.name, step.name + "-", ""));
+  return join(names, ",");
+}
 
 class SourceBuild {
  public:
@@ -28,7 +35,8 @@ class SourceBuild {
                           {"build", tree_ / "build"},
                           {"sysroot", tree_ / "sysroot"},
                           {"host", tree_ / "host/usr"},
-                          {"python", shop.tools.python}});
+                          {"python", shop.tools.python},
+                          {"features", feature_list(step)}});
     for (const auto& [name, value] : step.method.environment) cmake_.environment[name] = expand(value, placeholders_);
     // A git repository above the cache must not lend its commit to the package's version.
     cmake_.environment["GIT_CEILING_DIRECTORIES"] = tree_;
@@ -52,6 +60,7 @@ class SourceBuild {
     if (step_.work == Work::kSource) report_acceleration(tree_, shop_);
     install(layer.root());
     rearrange(step_.method, layer.root(), placeholders_);
+    require_promised(layer.root());
     relocate(layer.root());
     keep_licenses(layer.licenses() / step_.name);
   }
@@ -73,17 +82,15 @@ class SourceBuild {
   std::vector<FixReport> update_source() const {
     fs::path fresh = tree_ / "fresh";
     make_empty_folder(fresh);
-    bool own = !step_.own_source.empty();
-    if (own) lay_own_source(step_.own_source, fresh);
-    for (size_t i = own ? 1 : 0; i < step_.archives.size(); ++i) {
-      bool filled = own && !step_.archives[i].into.empty() && !list_tree(fresh / step_.archives[i].into).empty();
-      if (!filled) lay_archive(step_.archives[i], shop_.downloader, fresh, placeholders_);
-    }
+    bool own = !step_.own.source.empty();
+    if (own) SourcePart{step_.own.source, step_.own.folder, step_.method.omit}.copy(fresh);
+    for (const auto& archive : step_.method.archives) lay_archive(archive, shop_.downloader, fresh, placeholders_);
+    for (const auto& path : glob_tree(fresh, step_.method.omit)) fs::remove(fresh / path);
     lay_files(step_.method, fresh, placeholders_);
     auto reports = apply_fixes(step_.method.fixes, fresh, placeholders_, !own);
-    for (const auto& report : reports) {
-      if (own && report.result == kDoesNotMatch)
-        shop_.progress.note(fmt::format("the fix '{}' does not match", report.id));
+    for (size_t i = 0; i < reports.size(); ++i) {
+      if (reports[i].result == kDoesNotMatch && !step_.method.fixes[i].optional)
+        shop_.progress.note(fmt::format("the fix '{}' does not match", reports[i].id));
     }
     StringMap placeholders = placeholders_;
     placeholders["source"] = fresh;
@@ -122,7 +129,7 @@ class SourceBuild {
     StringMap options = {
         {"CMAKE_TOOLCHAIN_FILE", tree_ / "toolchain.cmake"},
         {"CMAKE_BUILD_TYPE", "Release"},
-        {"BUILD_SHARED_LIBS", "ON"},
+        {"BUILD_SHARED_LIBS", step_.is_static ? "OFF" : "ON"},
         {"CMAKE_POSITION_INDEPENDENT_CODE", "ON"},
         {"CMAKE_INSTALL_PREFIX", "/usr"},
         {"CMAKE_INSTALL_LIBDIR:PATH", "lib/" + target.triple},
@@ -149,6 +156,19 @@ class SourceBuild {
         copy_entry(cmake_.folder / file, root / expand(folder, placeholders_) / fs::path(file).filename());
       }
     }
+  }
+
+  // A package's own build skips in silence what it cannot make.
+  void require_promised(const fs::path& root) const {
+    for (const auto& feature : step_.features) {
+      if (feature.makes.empty() || !glob_tree(root, {expand(feature.makes, placeholders_)}).empty()) continue;
+      throw failure(fmt::format("{} {} was built without {}", step_.name, step_.version, feature.name),
+                    fmt::format("see in {} why it was left out", cmake_.log));
+    }
+    Strings shared = step_.is_static ? glob_tree(root, {"usr/lib/**.so"}) : Strings{};
+    if (shared.empty()) return;
+    throw failure(fmt::format("{} installs {} in spite of --static", step_.name, shared.front()),
+                  "give its recipe a [[when]] with static = true, or drop --static");
   }
 
   void relocate(const fs::path& root) const {

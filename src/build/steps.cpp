@@ -1,8 +1,10 @@
 #include "build/steps.hpp"
 
 #include "acquire/board.hpp"
+#include "acquire/own_source.hpp"
+#include "acquire/prefix.hpp"
 #include "build/debian_layer.hpp"
-#include "build/own_source.hpp"
+#include "build/prefix_layer.hpp"
 #include "build/shaping.hpp"
 #include "build/source_layer.hpp"
 #include "build/wheel_layer.hpp"
@@ -13,7 +15,8 @@ namespace crosstorch {
 namespace {
 
 StringMap prebuilt_files(const Step& step, const Lock& lock, const Workshop& shop) {
-  if (step.work == Work::kBoard) return {{"root", BoardRoot(step.own_source, shop.plan.target, shop.data).digest()}};
+  if (step.work == Work::kBoard) return {{"root", BoardRoot(step.own.source, shop.plan.target, shop.data).digest()}};
+  if (step.work == Work::kPrefix) return {{"prefix", Prefix(step.own.source).digest()}};
   if (step.work == Work::kVendor) return {{"runtimes", shop.tools.vendor->digest()}};
   const Resolution& resolution = lock.at(lock_key(step, shop.plan));
   StringMap files;
@@ -27,13 +30,14 @@ StringMap prebuilt_files(const Step& step, const Lock& lock, const Workshop& sho
 std::optional<std::string> inputs_of(const Step& step, const Layers& layers, const Lock& lock, const Workshop& shop) {
   if (step.is_prebuilt()) return list_inputs(step, shop.plan.target, prebuilt_files(step, lock, shop));
   StringMap found;
-  if (!step.own_source.empty()) found["own source"] = own_source_digest(step.own_source);
   for (const auto& names : {step.sysroot, step.tools}) {
     for (const auto& name : names) {
       if (!layers.contains(name)) return std::nullopt;
       found["layer " + name] = layers.at(name).report.digest;
     }
   }
+  if (!step.own.source.empty())
+    found["own source"] = SourcePart{step.own.source, step.own.folder, step.method.omit}.digest();
   found["compiler"] = shop.compiler_of(step);
   if (has(step.method.needs, "fortran")) found["fortran compiler"] = identify(shop.tools.gfortran);
   if (step.work == Work::kSource)
@@ -48,9 +52,10 @@ std::optional<std::string> inputs_of(const Step& step, const Layers& layers, con
 void fill_layer(const Step& step, const Layers& earlier, const Lock& lock, const Workshop& shop, Layer& layer) {
   if (step.asks_apt()) return fill_from_debian(step, lock.at(lock_key(step, shop.plan)), shop, layer);
   if (step.work == Work::kWheel) return fill_from_wheel(step, *lock.at(lock_key(step, shop.plan)).wheel, shop, layer);
+  if (step.work == Work::kPrefix) return fill_from_prefix(step, shop, layer);
   if (!step.is_prebuilt()) return fill_from_source(step, earlier, shop, layer);
   if (step.work == Work::kBoard) {
-    BoardRoot(step.own_source, shop.plan.target, shop.data).copy(layer.root(), layer.licenses() / step.name);
+    BoardRoot(step.own.source, shop.plan.target, shop.data).copy(layer.root(), layer.licenses() / step.name);
   } else {
     shop.tools.vendor->copy_runtimes(layer.root(), shop.plan.target);
     std::string notice = read_file(shop.data.require("compilers/gcc/NOTICE"));
@@ -84,7 +89,7 @@ void download_for_missing(const Layers& found, const Lock& lock, const Workshop&
   };
   for (const auto& step : shop.plan.steps) {
     if (found.contains(step.name)) continue;
-    for (size_t i = step.own_source.empty() ? 0 : 1; i < step.archives.size(); ++i) want(step.archives[i].file, "");
+    for (const auto& archive : step.method.archives) want(archive.file, "");
     if (step.work == Work::kWheel) shop.downloader.fetch(*lock.at(lock_key(step, shop.plan)).wheel, shop.progress);
     if (!step.asks_apt()) continue;
     const Resolution& resolution = lock.at(lock_key(step, shop.plan));

@@ -28,6 +28,7 @@ struct BuildFlags {
   Strings without;
   Strings workers;
   int jobs = 0;
+  bool is_static = false;
   bool dry_run = false;
   bool offline = false;
   bool locked = false;
@@ -46,13 +47,14 @@ Request request_from(const BuildFlags& flags) {
   if (!flags.toolchain.empty()) request.toolchain = flags.toolchain;
   // A provider for all packages, given as a flag, also wins over the file's providers for single ones.
   if (!std::ranges::all_of(flags.from, [](const auto& text) { return contains(text, "="); })) request.providers.clear();
-  for (const auto& text : flags.from) request.add_from(text);
+  for (const auto& text : flags.from) request.add_from(text, fs::current_path());
   for (const auto& text : flags.sources) request.add_source(text, fs::current_path());
   for (const auto& text : flags.defines) request.add_define(text);
   for (const auto& text : flags.with) request.add_with(text);
   for (const auto& text : flags.without) request.add_without(text);
   if (!flags.workers.empty()) request.set_workers(flags.workers);
   if (flags.jobs > 0) request.jobs = flags.jobs;
+  request.is_static |= flags.is_static;
   request.offline |= flags.offline;
   request.locked |= flags.locked;
   request.verify &= !flags.no_verify;
@@ -136,16 +138,18 @@ void add_build(Arguments& program) {
       .optional("target", "", flags->target, "A name, an alias, a TOML file, or native")
       .optional("-o,--output", "SDK", flags->output, "Where the SDK goes (default: sdk-TARGET)")
       .optional("--torch", "VERSION", flags->torch, "The torch release; torchvision follows it")
-      .repeated("--from", "[PKG=]PROVIDER", flags->from, "prebuilt (the default), debian, wheel or source")
+      .repeated("--from", "[PKG=]PROVIDER", flags->from,
+                "prebuilt (the default), debian, wheel, source; for PKG also a DIR")
       .optional("--glibc", "VERSION", flags->glibc, "Refuse whatever needs a newer glibc")
       .optional("--sysroot", "DIR", flags->sysroot, "A copy of the board's root, whose glibc is the floor")
       .optional("--toolchain", "PREFIX|FILE", flags->toolchain, "A vendor's GCC, whose runtimes are then the base")
-      .repeated("--source", "PKG=DIR|ARCHIVE", flags->sources, "Build a package from your own copy of its source")
-      .repeated("--with", "A,B", flags->with, "Add packages")
+      .repeated("--source", "PKG=SOURCE", flags->sources, "Build a package from a folder, an archive or git+URL@REF")
+      .repeated("--with", "A,B", flags->with, "Add packages and features")
       .repeated("--without", "A,B", flags->without, "Leave packages out")
       .repeated("-D", "PKG:NAME=VALUE", flags->defines, "Set a CMake option of a package's source build")
       .repeated("--workers", "HOST,...", flags->workers, "Machines that share the compiling")
       .count("-j,--jobs", flags->jobs, "Parallel jobs (default: what cores and free memory allow)")
+      .flag("--static", flags->is_static, "Build archives, so that a program is one file")
       .flag("--dry-run", flags->dry_run, "Print the plan and do nothing")
       .flag("--offline", flags->offline, "Use only what the cache has")
       .flag("--locked", flags->locked, "Use only what crosstorch.lock pins")

@@ -87,7 +87,10 @@ void check_fixes(const fs::path& root, const Recipe& recipe, const std::string& 
   if (!recipe.methods.contains(kSource)) return;
   Strings needed;
   for (const auto& fix : recipe.methods.at(kSource).fixes) {
-    if (!version.empty() && !in_range(version, fix.versions)) continue;
+    // The fixes of a static build, of a feature or of one compiler are no faults of the checkout.
+    Condition when = fix.when;
+    if (version.empty()) when.versions.clear();
+    if (!when.holds({.arch = when.arch, .version = version, .is_bundled = when.is_bundled.value_or(false)})) continue;
     std::string text = text_of(root / fix.file);
     if (apply_fix(fix, text) != kApplied) continue;
     result.findings.push_back({fix.id, fix.file + ": " + fix.why, edit_of(fix)});

@@ -27,7 +27,7 @@ std::string_view without_prefix(std::string_view line, const RE2& prefix) {
 // Tests one condition at match after match. It remembers the pattern's next occurrence, so all tests cost one pass.
 class Lookout {
  public:
-  Lookout(const Window& window, const RE2& pattern, const Condition& condition)
+  Lookout(const Window& window, const RE2& pattern, const LineTest& condition)
       : window_(window), pattern_(pattern), condition_(condition) {}
 
   bool holds(Span match) {
@@ -39,7 +39,7 @@ class Lookout {
  private:
   const Window& window_;
   const RE2& pattern_;
-  const Condition& condition_;
+  const LineTest& condition_;
   std::optional<size_t> next_;
 };
 
@@ -83,7 +83,7 @@ class Search {
 
   // Whether it was seen, and nothing later in the log can undo or outrank it.
   bool is_final(const Sign& sign) const {
-    auto lasts = [&](const Condition& each) { return !each.anywhere || (each.wanted && seen_[each.pattern]); };
+    auto lasts = [&](const LineTest& each) { return !each.anywhere || (each.wanted && seen_[each.pattern]); };
     return sign.certain && sightings_.contains(&sign) && std::ranges::all_of(sign.conditions, lasts);
   }
 
@@ -137,7 +137,7 @@ class Search {
   }
 
   std::optional<Diagnosis> diagnose(const Rule& rule) const {
-    auto holds = [&](const Condition& each) { return !each.anywhere || seen_[each.pattern] == each.wanted; };
+    auto holds = [&](const LineTest& each) { return !each.anywhere || seen_[each.pattern] == each.wanted; };
     std::optional<Diagnosis> best;
     for (const auto& sign : rule.signs) {
       if (!sightings_.contains(&sign) || !std::ranges::all_of(sign.conditions, holds)) continue;

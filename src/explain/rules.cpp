@@ -12,7 +12,7 @@ constexpr size_t kBeside = 160;
 
 struct ConditionKind {
   const char* key;
-  Condition shape;
+  LineTest shape;
 };
 
 constexpr std::array<ConditionKind, 9> kConditionKinds = {{

@@ -26,7 +26,7 @@ using PatternId = size_t;
 constexpr size_t kNear = 1500;
 
 // A pattern that must, or must not, occur around a match.
-struct Condition {
+struct LineTest {
   PatternId pattern = 0;
   bool wanted = true;
   bool anywhere = false;
@@ -37,7 +37,7 @@ struct Condition {
 // One way in which a cause shows.
 struct Sign {
   PatternId match = 0;
-  std::vector<Condition> conditions;
+  std::vector<LineTest> conditions;
   bool certain = true;  // If not, other causes look the same.
 };
 

@@ -66,6 +66,12 @@ bool has(const Strings& list, std::string_view item) { return std::find(list.beg
 
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
+bool is_plain(std::string_view text, std::string_view marks) {
+  return std::ranges::all_of(text, [&](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(marks, {&letter, 1});
+  });
+}
+
 std::string shell_word(std::string_view word) {
   bool plain = std::ranges::all_of(word, [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("_-+=/.,:@%", {&letter, 1});

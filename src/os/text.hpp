@@ -22,6 +22,9 @@ bool contains(std::string_view text, std::string_view piece);
 bool has(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
 
+// Whether it holds only ASCII letters, digits and the characters of `marks`.
+bool is_plain(std::string_view text, std::string_view marks);
+
 // One word of a POSIX shell command, quoted only if it must be.
 std::string shell_word(std::string_view word);
 std::string shell_line(const Strings& words);

@@ -2,6 +2,9 @@
 
 #include <ranges>
 
+#include "plan/own_offers.hpp"
+#include "plan/tailor.hpp"
+#include "plan/wishes.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -25,10 +28,15 @@ class Chooser {
       : request_(request),
         catalog_(catalog),
         market_(request, target, catalog, findings),
-        choices_{.old_abi = findings.vendor && findings.vendor->has_old_abi()} {}
+        wishes_(request, catalog),
+        choices_{.old_abi = findings.vendor && findings.vendor->has_old_abi(),
+                 .circumstances = {.arch = target.arch,
+                                   .compiler = findings.vendor ? kGcc : kClang,
+                                   .lacks = findings.vendor ? findings.vendor->lacks : Strings{},
+                                   .with = wishes_.names(),
+                                   .is_static = request.is_static}} {}
 
   Choices run() {
-    for (const auto& [name, wanted] : request_.wanted) catalog_.recipe(name);
     for (const auto& recipe : catalog_.recipes) {
       if (is_root(recipe) && leads(recipe)) pick(recipe);
     }
@@ -42,7 +50,8 @@ class Chooser {
 
  private:
   bool is_root(const Recipe& recipe) const {
-    if (request_.wanted.contains(recipe.name)) return request_.wanted.at(recipe.name);
+    if (auto wanted = wishes_.wants(recipe.name)) return *wanted;
+    if (value_or(request_.providers, recipe.name) == kPrefix) return true;
     return recipe.is_default && (recipe.follows.empty() || is_root(catalog_.recipe(recipe.follows)));
   }
 
@@ -51,15 +60,21 @@ class Chooser {
     return recipe.follows.empty() && (recipe.methods.contains(kWheel) || request_.versions.contains(recipe.name));
   }
 
+  // The provider that the request means for a package that it does not name.
+  std::string usual_provider(const Recipe& recipe, const Choice* leader) const {
+    if (request_.sources.contains(recipe.name)) return kSource;
+    if (leader != nullptr) return leader->provider == kPrefix ? kSource : leader->provider;
+    if (recipe.methods.contains(request_.provider)) return request_.provider;
+    return request_.provider == kDebian ? kDebian : kPrebuilt;
+  }
+
   // The providers to try, best first. A leader is never built unasked, since that may take hours.
   Strings providers_for(const Recipe& recipe, const Choice* leader) const {
-    std::string provider = request_.sources.contains(recipe.name) ? kSource
-                           : leader != nullptr                    ? leader->provider
-                                                                  : request_.provider;
-    if (provider == kWheel && leader == nullptr && !recipe.methods.contains(kWheel)) provider = kPrebuilt;
-    provider = value_or(request_.providers, recipe.name, provider);
-    if (provider == kPrebuilt && leader != nullptr) provider = leader->provider;
+    std::string provider = value_or(request_.providers, recipe.name, usual_provider(recipe, leader));
+    if (provider == kPrebuilt && leader != nullptr) provider = usual_provider(recipe, leader);
     if (provider != kPrebuilt) return {provider};
+    bool must_build = request_.is_static || (!leads(recipe) && !wishes_.features_of(recipe).empty());
+    if (must_build && recipe.methods.contains(kSource)) return {kSource};
     Strings order = {kDebian, kWheel};
     std::erase_if(order, [&](const std::string& name) { return !recipe.methods.contains(name); });
     if (order.empty() || (!leads(recipe) && recipe.methods.contains(kSource))) order.emplace_back(kSource);
@@ -71,14 +86,14 @@ class Chooser {
     for (const auto& [theirs, ours] : std::views::reverse(recipe.pairs)) {
       if (in_series(leader.release.version, theirs)) return ours;
     }
-    if (provider == kWheel) return "";
+    if (provider == kWheel || provider == kPrefix) return "";
     throw bad_input(
         fmt::format("no {} is known to pair with {} {}", recipe.name, recipe.follows, leader.release.version),
         "pass --without " + recipe.name);
   }
 
   Demand demand_for(const Recipe& recipe, const std::string& provider, const Choice* leader) const {
-    if (leader != nullptr && provider != kSource && provider != leader->provider) {
+    if (leader != nullptr && provider != kSource && provider != kPrefix && provider != leader->provider) {
       throw bad_input(fmt::format("{} from {} does not share the ABI of {} from {}", recipe.name, provider,
                                   recipe.follows, leader->provider),
                       fmt::format("drop --from {}=...", recipe.name));
@@ -90,7 +105,8 @@ class Chooser {
             .old_abi = choices_.old_abi,
             .default_only = leads(recipe),
             .insist = named && request_.versions.contains(recipe.name),
-            .leader = leader};
+            .leader = leader,
+            .built = built_};
   }
 
   const Choice& pick(const Recipe& recipe) {
@@ -106,7 +122,25 @@ class Chooser {
     throw NoOffer(recipe, refusals);
   }
 
-  const Choice& accept(const Choice& choice, const Strings& refusals, bool had_rivals) {
+  void tailor_method(Choice& choice) const {
+    bool has_own_source = choice.provider == kSource && choice.tree;
+    Method whole = choice.provider == kPrefix ? Method{} : choice.recipe->methods.at(choice.provider);
+    choice.features = wishes_.features_of(*choice.recipe);
+    choice.is_bundled = has_own_source && !whole.own.bundled.empty() && missing_from_tree(choice).empty();
+    Circumstances circumstances = choices_.circumstances;
+    circumstances.version = choice.release.version;
+    circumstances.is_bundled = choice.is_bundled;
+    choice.method = tailor(whole, choice.release, circumstances);
+    if (has_own_source) defer_to_tree(choice);
+  }
+
+  const Choice& accept(Choice choice, Strings refusals, bool had_rivals) {
+    wishes_.require_features(choice);
+    tailor_method(choice);
+    if (choice.provider == kSource) built_[choice.recipe->name] = choice.release.version;
+    if (choice.provider == kSource && choice.tree) append(choices_.reasons, remarks_on_tree(choice));
+    if (request_.provider == kSource && choice.provider == kDebian && !choice.recipe->methods.contains(kSource))
+      refusals.emplace_back("it has no source recipe");
     if (!choice.release.base.empty()) base_ = choice.release.base;
     choices_.old_abi |= choice.old_abi;
     std::string subject = trim(choice.recipe->name + " " + choice.release.version);
@@ -126,16 +160,16 @@ class Chooser {
     if (find(recipe.name) != nullptr) return;
     if (has(path_, recipe.name))
       throw bad_input("recipes depend on each other: " + join(path_, " -> ") + " -> " + recipe.name);
-    if (request_.wanted.contains(recipe.name) && !request_.wanted.at(recipe.name)) {
+    if (wishes_.wants(recipe.name) == false) {
       throw bad_input(fmt::format("{} needs {}, which is left out", needed_by, recipe.name),
                       fmt::format("drop {} from --without, or add {} to it", recipe.name, needed_by));
     }
     path_.push_back(recipe.name);
     if (!recipe.follows.empty()) add(catalog_.recipe(recipe.follows), recipe.name);
     const Choice& choice = pick(recipe);
-    if (choice.method().host_only)
+    if (choice.method.host_only)
       throw bad_input(fmt::format("{} is a tool for the build machine, not a part of an SDK", recipe.name));
-    for (const auto& name : choice.depends()) add(catalog_.recipe(name), recipe.name);
+    for (const auto& name : choice.method.depends) add(catalog_.recipe(name), recipe.name);
     path_.pop_back();
     choices_.packages.push_back(choice);
   }
@@ -161,6 +195,8 @@ class Chooser {
   const Request& request_;
   const Catalog& catalog_;
   Market market_;
+  Wishes wishes_;
+  StringMap built_;
   std::map<std::string, Choice> picked_;
   std::string base_;
   Choices choices_;
@@ -172,6 +208,11 @@ struct Adviser {
   // With `wheel_failed`, the wheel that was asked for is not among them.
   std::string help_for(const Recipe& recipe, bool wheel_failed) const {
     if (!recipe.follows.empty()) return "pass --without " + recipe.name;
+    if (request.is_static && !recipe.methods.contains(kSource)) return "drop --static, or leave out " + recipe.name;
+    bool was_source = value_or(request.providers, recipe.name, request.provider) == kSource;
+    if (findings.vendor && was_source && !recipe.methods.contains(kWheel))
+      return "name a newer GCC, or drop --toolchain; a recursive clone given with --source has dependencies of its own "
+             "age";
     if (!recipe.methods.contains(kWheel))
       return fmt::format("pass --from {}={}", recipe.name, recipe.methods.contains(kSource) ? kSource : kPrebuilt);
     std::string lines;
@@ -193,11 +234,7 @@ struct Adviser {
       pairs.emplace_back(provider, value_or(request.versions, recipe.name));
     pairs.emplace_back(kWheel, "");
     for (const auto& [provider, method] : recipe.methods) {
-      for (const auto& release : method.releases) {
-        Strings parts = split(release.version, ".");
-        parts.resize(std::min<size_t>(parts.size(), 2));
-        pairs.emplace_back(provider, join(parts, "."));
-      }
+      for (const auto& release : method.releases) pairs.emplace_back(provider, series_of(release.version));
     }
     std::erase_if(pairs, [](const auto& pair) { return pair.first != kWheel && pair.second.empty(); });
     return pairs;
@@ -205,11 +242,12 @@ struct Adviser {
 
   // A wheel is tried as `prebuilt` would try it, and one that only another index could serve does not count.
   bool works(const Recipe& recipe, const std::string& provider, const std::string& series) const {
-    Offer offer = Market(request, target, catalog, findings).offer(recipe, provider, {.series = series});
-    if (!offer.choice) return false;
+    Request other{
+        .provider = provider, .wanted = request.wanted, .glibc = request.glibc, .is_static = request.is_static};
+    Offer offer = Market(other, target, catalog, findings).offer(recipe, provider, {.series = series});
+    if (!offer.choice || offer.choice->tree) return false;
     const std::string& gpu = offer.choice->pip.gpu;
     if (!gpu.empty() && in_range(series, gpu)) return false;
-    Request other{.provider = provider, .wanted = request.wanted, .glibc = request.glibc};
     if (!series.empty()) other.versions[recipe.name] = series;
     try {
       Chooser(other, target, catalog, findings).run();
@@ -225,6 +263,7 @@ struct Adviser {
     if (!request.glibc.empty()) append(words, {"--glibc", request.glibc});
     if (!request.sysroot.empty()) append(words, {"--sysroot", request.sysroot});
     if (!request.toolchain.empty()) append(words, {"--toolchain", request.toolchain});
+    if (request.is_static) words.emplace_back("--static");
     for (const auto& [name, wanted] : request.wanted) append(words, {wanted ? "--with" : "--without", name});
     return shell_line(words);
   }

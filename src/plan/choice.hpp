@@ -12,6 +12,7 @@ struct Choices {
   bool old_abi = false;          // Everything must be compiled with libstdc++'s old std::string.
   std::vector<Choice> packages;  // Each after its dependencies.
   Strings reasons;
+  Circumstances circumstances;  // What holds for all of them.
 };
 
 // Refuses a mix whose glibc, ABI or paired versions disagree, and then names the commands that work.

@@ -20,13 +20,22 @@ struct VendorFacts {
   std::string version;
   std::string glibc;
   std::string glibcxx;  // The newest symbol version of its libstdc++, as in 3.4.28.
-  Strings lacks;        // Features of data/compilers/gcc/toolchain.toml, and "fortran".
+  Strings lacks;        // Features of data/compilers/gcc/toolchain.toml, "fortran" and "openmp".
+};
+
+// A user's own source or prefix, or a clone.
+struct TreeFacts {
+  fs::path path;
+  std::string version;  // Empty if it does not say.
+  Strings filled;       // The folders that a recipe would fill, and need not.
 };
 
 struct Findings {
   std::optional<BoardFacts> board;
   std::optional<VendorFacts> vendor;
-  std::map<std::string, WheelFile> wheels;  // By package.
+  // By package:
+  std::map<std::string, WheelFile> wheels;
+  std::map<std::string, TreeFacts> trees;
 };
 
 }  // namespace crosstorch

@@ -29,7 +29,7 @@ class Listing {
 };
 
 void list_content(const Step& step, Listing& listing) {
-  for (const auto& [file, from, only, into] : step.archives) {
+  for (const auto& [file, from, only, into, when] : step.method.archives) {
     listing.add("archive", {file.pool, file.sha256, from.value_or("*"), into});
     listing.add("only", only);
   }
@@ -37,6 +37,7 @@ void list_content(const Step& step, Listing& listing) {
   for (const auto& file : method.files) listing.add("file", {file.to, sha256(file.content)});
   for (const auto& fix : method.fixes) {
     listing.add(fix.optional ? "optional-fix" : "fix", {fix.id, fix.file, fix.find, fix.replace});
+    if (fix.any_case) listing.add("any-case", {fix.id});
   }
   listing.add_pairs("move", method.move);
   listing.add_pairs("link", method.links);
@@ -61,6 +62,7 @@ void list_pip_question(const WheelQuestion& question, Listing& listing) {
 void list_build(const Method& method, Listing& listing) {
   listing.add("licenses", method.licenses);
   for (const auto& command : method.generate) listing.add("generate", command);
+  listing.add("omit", method.omit);
   listing.add("cmake-dir", {method.job.cmake_dir});
   listing.add_pairs("option", method.job.options);
   listing.add_pairs("environment", method.environment);
@@ -77,6 +79,8 @@ void list_target(const Step& step, const Target& target, Listing& listing) {
   if (step.work == Work::kHostTools) return;
   listing.add("target", {target.arch, target.triple});
   if (step.is_prebuilt()) return;
+  if (step.is_static) listing.add("linkage", {"static"});
+  for (const auto& feature : step.features) listing.add("feature", {feature.name});
   listing.add("cpu-flags", target.cpu_flags);
   listing.add("link-flags", target.link_flags);
   listing.add("qemu-cpu", {target.qemu_cpu});
@@ -99,17 +103,23 @@ std::string list_inputs(const Step& step, const Target& target, const StringMap&
 std::string tree_name(const Step& step, const Plan& plan, const std::string& compiler) {
   Listing listing;
   listing.add("tree", {step.name, step.version, compiler, step.work == Work::kHostTools ? "" : plan.base.name});
+  if (!step.own.source.empty() && !step.method.own.bundled.empty()) listing.add("depends", step.method.depends);
   list_target(step, plan.target, listing);
   return fmt::format("{}-{}", replace_all(step.name, ":", "-"), short_hash(listing.text()).substr(0, 12));
 }
 
 std::string lock_key(const Step& step, const Plan& plan) {
+  if (!step.git.url.empty()) return "git/" + step.name;
   if (step.work == Work::kWheel) return fmt::format("{}/{}/{}", kWheel, plan.target.triple, step.name);
   return fmt::format("{}/{}/{}", plan.base.suite, plan.target.debian_arch, step.name);
 }
 
 std::string question_key(const Step& step, const Plan& plan) {
   Listing listing;
+  if (!step.git.url.empty()) {
+    listing.add("of", {lock_key(step, plan), step.git.url, step.git.ref, step.git.series});
+    return short_hash(listing.text());
+  }
   if (step.work == Work::kWheel) {
     listing.add("of", {lock_key(step, plan)});
     list_pip_question(step.pip, listing);

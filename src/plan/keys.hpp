@@ -14,7 +14,7 @@ std::string list_inputs(const Step& step, const Target& target, const StringMap&
 // Coarser than that: a build tree serves every edit of a recipe, so that Ninja redoes only what the edit touches.
 std::string tree_name(const Step& step, const Plan& plan, const std::string& compiler);
 
-// The lock's key for a prebuilt step, and a hash of what it asks of apt or pip.
+// The lock's key for a step, and a hash of what it asks of apt, pip or git.
 std::string lock_key(const Step& step, const Plan& plan);
 std::string question_key(const Step& step, const Plan& plan);
 

@@ -2,12 +2,11 @@
 
 #include <ranges>
 
+#include "plan/own_offers.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
 namespace {
-
-bool is_older(const std::string& left, const std::string& right) { return std::is_lt(compare_versions(left, right)); }
 
 Offer refuse(std::string why) { return {std::nullopt, std::move(why)}; }
 
@@ -23,13 +22,15 @@ std::string least_glibc(const Strings& tags) {
   return std::ranges::min(tags | std::views::transform(glibc_of_tag), is_older);
 }
 
-std::string served(const Method& method) {
-  Strings versions;
-  for (const auto& release : method.releases) {
-    if (!has(versions, release.version)) versions.push_back(release.version);
-  }
-  std::ranges::sort(versions, is_older);
-  return join(versions, ", ");
+// The recipe's order, but first a release that belongs beside what is built already.
+std::vector<Release> in_order_of_preference(std::vector<Release> releases, const StringMap& built) {
+  auto fitting = std::ranges::find_if(releases, [&](const Release& release) {
+    return std::ranges::any_of(release.beside, [&](const auto& pair) {
+      return built.contains(pair.first) && in_series(built.at(pair.first), pair.second);
+    });
+  });
+  if (fitting != releases.end()) std::ranges::rotate(releases.begin(), fitting, fitting + 1);
+  return releases;
 }
 
 // Whether a series, or the release that it starts with, is in a range that may be absent.
@@ -39,12 +40,21 @@ bool is_known_in(const std::string& series, const std::string& range) {
 
 }  // namespace
 
+std::string served_versions(const Method& method) {
+  Strings versions;
+  for (const auto& release : method.releases) {
+    if (!has(versions, release.version)) versions.push_back(release.version);
+  }
+  std::ranges::sort(versions, is_older);
+  return join(versions, ", ");
+}
+
 std::string public_version(const std::string& version) { return version.substr(0, version.find('+')); }
 
 Strings platform_tags(const std::string& file) { return split(split(fs::path(file).stem().native(), "-").back(), "."); }
 
 Market::Market(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings)
-    : target_(target), catalog_(catalog), findings_(findings) {
+    : request_(request), target_(target), catalog_(catalog), findings_(findings) {
   StringPairs floors = {{request.glibc, "--glibc is"},
                         {findings.board ? findings.board->glibc : "", "the board's root has"},
                         {target.glibc, "the target has"},
@@ -100,8 +110,13 @@ Base Market::base(const std::string& name) const {
 }
 
 Offer Market::offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const {
+  if (provider == kPrefix) return {prefix_choice(recipe, request_, findings_, demand)};
   if (!recipe.methods.contains(provider))
     return refuse(fmt::format("{} has no recipe for the provider '{}'", recipe.name, provider));
+  if (request_.is_static && provider != kSource)
+    return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
+  if (auto own = provider == kSource ? own_choice(recipe, request_, findings_, demand) : std::nullopt)
+    return from_tree(*own, demand);
   if (provider == kDebian && demand.old_abi && recipe.passes_strings)
     return refuse(fmt::format("Debian's {} has the new std::string, and {} has the old one", recipe.name,
                               findings_.vendor && findings_.vendor->has_old_abi() ? "the toolchain" : "the wheel"));
@@ -126,7 +141,7 @@ std::string Market::misfit(const Release& release, const Demand& demand) const {
 Offer Market::from_releases(const Recipe& recipe, const std::string& provider, const Demand& demand) const {
   const Method& method = recipe.methods.at(provider);
   std::string refusal;
-  for (const auto& release : method.releases) {
+  for (const auto& release : in_order_of_preference(method.releases, demand.built)) {
     if (!in_series(release.version, demand.series)) continue;
     std::string why = misfit(release, demand);
     if (why.empty()) return {Choice{&recipe, provider, release}};
@@ -136,8 +151,14 @@ Offer Market::from_releases(const Recipe& recipe, const std::string& provider, c
     if (demand.series.empty() && demand.default_only) break;
   }
   if (!refusal.empty()) return refuse(refusal);
-  return refuse(
-      fmt::format("{} {} is not served from {}, which has {}", recipe.name, demand.series, provider, served(method)));
+  return refuse(fmt::format("{} {} is not served from {}, which has {}", recipe.name, demand.series, provider,
+                            served_versions(method)));
+}
+
+Offer Market::from_tree(const Choice& choice, const Demand& demand) const {
+  std::string why = misfit(choice.release, demand);
+  if (why.empty()) return {choice};
+  return refuse(fmt::format("the source of {} {} {}", choice.recipe->name, choice.release.version, why));
 }
 
 Offer Market::from_wheel(const Recipe& recipe, const Demand& demand) const {
@@ -175,7 +196,7 @@ Offer Market::place_wheel(Choice choice, const Demand& demand) const {
   if (choice.pip.tags.empty())
     return refuse(fmt::format("the wheels of {} need a newer glibc: {}", name, floor_origin_));
   std::string needed = least_glibc(choice.pip.tags);
-  choice.old_abi = is_known_in(demand.series, choice.method().wheel.old_abi.versions);
+  choice.old_abi = is_known_in(demand.series, choice.recipe->methods.at(kWheel).wheel.old_abi.versions);
   if (auto wheel = findings_.wheels.find(name); wheel != findings_.wheels.end()) {
     choice.release.version = public_version(wheel->second.version);
     choice.old_abi = wheel->second.old_abi;

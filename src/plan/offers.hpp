@@ -32,14 +32,17 @@ struct WheelQuestion {
 };
 
 struct Choice {
-  const Method& method() const { return recipe->methods.at(provider); }
-  const Strings& depends() const { return release.depends ? *release.depends : method().depends; }
-
   const Recipe* recipe = nullptr;
   std::string provider;
   Release release;  // Its `base` is the one that it needs, if any.
   WheelQuestion pip;
   bool old_abi = false;
+  std::optional<TreeFacts> tree;  // Where it is not the recipe's archive. Its path is empty until it has been cloned.
+  GitSource git;
+  // Once it is accepted:
+  Method method;  // Tailored to this build.
+  std::vector<Feature> features;
+  bool is_bundled = false;
 };
 
 // Either a choice, or why there is none.
@@ -56,6 +59,7 @@ struct Demand {
   bool default_only = false;       // Without a series, no other than the provider's default release will do.
   bool insist = false;             // Also take a wheel that is known not to run on the CPU.
   const Choice* leader = nullptr;  // The package that this one follows.
+  StringMap built;                 // The versions of the packages that are known to come from source.
 };
 
 class Market {
@@ -75,9 +79,11 @@ class Market {
   const Base* oldest_base(const std::string& least_glibc) const;
   std::string misfit(const Release& release, const Demand& demand) const;
   Offer from_releases(const Recipe& recipe, const std::string& provider, const Demand& demand) const;
+  Offer from_tree(const Choice& choice, const Demand& demand) const;
   Offer from_wheel(const Recipe& recipe, const Demand& demand) const;
   Offer place_wheel(Choice choice, const Demand& demand) const;
 
+  const Request& request_;
   const Target& target_;
   const Catalog& catalog_;
   const Findings& findings_;
@@ -85,6 +91,8 @@ class Market {
   std::string floor_origin_;  // As in "--glibc is 2.31".
 };
 
+// The versions of its releases, oldest first.
+std::string served_versions(const Method& method);
 // 2.9.1 of 2.9.1+cpu.
 std::string public_version(const std::string& version);
 // The platform tags in a wheel's file name.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "plan/tailor.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -9,10 +10,6 @@ namespace {
 
 constexpr const char* kBaseStep = "base";
 constexpr const char* kOldAbiFlag = "-D_GLIBCXX_USE_CXX11_ABI=0";
-
-void override_with(StringMap& options, const StringMap& more) {
-  for (const auto& [name, value] : more) options[name] = value;
-}
 
 // A name that ends in :ARCHITECTURE is for that one alone.
 Strings packages_for(const Strings& spellings, const Target& target) {
@@ -24,17 +21,16 @@ Strings packages_for(const Strings& spellings, const Target& target) {
   return names;
 }
 
-Step step_for(const std::string& name, Work work, const Method& method, const Release& release) {
-  Step step{.name = name, .work = work, .version = release.version, .method = method, .archives = release.archives};
-  std::erase_if(step.method.fixes, [&](const Fix& fix) { return !in_range(step.version, fix.versions); });
-  std::erase_if(step.method.limits, [&](const Limit& limit) { return !in_range(step.version, limit.versions); });
-  std::erase_if(step.method.files, [&](const RecipeFile& file) { return !in_range(step.version, file.versions); });
-  for (auto& file : step.method.files) {
-    if (file.is_template) file.content = replace_all(file.content, "@version@", step.version);
-  }
-  step.method.move.insert(step.method.move.begin(), release.move.begin(), release.move.end());
-  step.method.links.insert(step.method.links.begin(), release.links.begin(), release.links.end());
-  return step;
+Step step_for(const Choice& choice, Work work) {
+  return {.name = choice.recipe->name,
+          .work = work,
+          .version = choice.release.version,
+          .license = choice.recipe->license,
+          .method = choice.method,
+          .features = choice.features,
+          .own = {choice.tree ? choice.tree->path : fs::path()},
+          .git = choice.git,
+          .pip = choice.pip};
 }
 
 class Planner {
@@ -48,22 +44,22 @@ class Planner {
 
   Plan run() {
     plan_.base = choices_.base;
-    plan_.base.packages = packages_for(choices_.base.packages, plan_.target);
+    plan_.is_static = request_.is_static;
+    if (plan_.is_static) {
+      append(plan_.base.packages, plan_.base.static_packages);
+      append(plan_.base.extras, plan_.base.static_packages);
+    }
+    plan_.base.packages = packages_for(plan_.base.packages, plan_.target);
     plan_.reasons = choices_.reasons;
     vendor_ ? add_vendor_base() : plan_.steps.push_back(base_step());
     for (const auto& step : plan_.steps) base_steps_.push_back(step.name);
     if (choices_.old_abi) plan_.target.cpu_flags.emplace_back(kOldAbiFlag);
     std::set<std::string> all;
     for (const auto& choice : choices_.packages) {
-      Step step = choice.provider == kSource   ? source_step(choice)
-                  : choice.provider == kDebian ? debian_step(choice)
-                                               : wheel_step(choice);
-      step.license = choice.recipe->license;
-      for (const auto& when : step.method.when) {
-        if (holds(when, step)) append(step.cflags, when.cflags);
-      }
-      std::erase_if(step.method.limits,
-                    [&](const Limit& limit) { return !limit.arch.empty() && limit.arch != plan_.target.arch; });
+      Step step = choice.provider == kSource ? source_step(choice)
+                  : choice.provider == kDebian
+                      ? debian_step(choice)
+                      : step_for(choice, choice.provider == kWheel ? Work::kWheel : Work::kPrefix);
       plan_.steps.push_back(step);
       all.insert(step.name);
     }
@@ -79,7 +75,7 @@ class Planner {
 
   std::set<std::string> all_dependencies(const Choice& choice) const {
     std::set<std::string> names;
-    for (const auto& spelling : choice.depends()) {
+    for (const auto& spelling : choice.method.depends) {
       const std::string& name = catalog_.recipe(spelling).name;
       names.insert(name);
       names.merge(all_dependencies(*find(name)));
@@ -91,7 +87,7 @@ class Planner {
   Strings merge_order(const std::set<std::string>& names) const {
     Strings order(names.begin(), names.end());
     std::ranges::sort(order, {}, [&](const std::string& name) {
-      return std::tuple(find(name)->provider == kSource, find(name)->release.load.empty(), name);
+      return std::tuple(has({kSource, kPrefix}, find(name)->provider), find(name)->release.load.empty(), name);
     });
     order.insert(order.begin(), base_steps_.begin(), base_steps_.end());
     return order;
@@ -99,7 +95,7 @@ class Planner {
 
   Step base_step() const {
     if (plan_.base.name == kBoardBase) {
-      return {.name = kBaseStep, .work = Work::kBoard, .version = kBoardBase, .own_source = request_.sysroot};
+      return {.name = kBaseStep, .work = Work::kBoard, .version = kBoardBase, .own = {request_.sysroot}};
     }
     return {.name = kBaseStep,
             .version = plan_.base.name,
@@ -109,12 +105,18 @@ class Planner {
 
   // Debian's packages, and code from Debian's gfortran, load runtimes of GCC that the toolchain may not have.
   void add_vendor_base() {
+    if (plan_.target.gcc_flags.empty() && !plan_.target.cpu_flags.empty()) {
+      plan_.reasons.push_back(
+          fmt::format("{} has no gcc_flags, so the toolchain compiles for its own default CPU", plan_.target.name));
+    }
+    plan_.reasons.push_back(fmt::format("the toolchain is GCC {} with glibc {}{}", vendor_->version, vendor_->glibc,
+                                        vendor_->lacks.empty() ? "" : ", and lacks " + join(vendor_->lacks, ", ")));
     plan_.target.cpu_flags = plan_.target.gcc_flags;
     plan_.base.glibc = vendor_->glibc;
     plan_.base.runs_on = "the toolchain's own system and later";
     bool wants_extras = false;
     for (const auto& choice : choices_.packages) {
-      bool borrows_fortran = has(choice.method().needs, "fortran") && has(vendor_->lacks, "fortran");
+      bool borrows_fortran = has(choice.method.needs, "fortran") && has(vendor_->lacks, "fortran");
       if (borrows_fortran && plan_.base.name == kVendorBase) {
         throw bad_input(
             fmt::format("{} needs Fortran: the toolchain has no gfortran, and is too old for Debian's",
@@ -130,14 +132,8 @@ class Planner {
     plan_.steps.push_back({.name = kVendorBase, .work = Work::kVendor, .version = vendor_->version});
   }
 
-  bool holds(const When& when, const Step& step) const {
-    return (when.arch.empty() || when.arch == plan_.target.arch) && in_range(step.version, when.versions) &&
-           (when.compiler.empty() || when.compiler == (vendor_ ? kGcc : kClang)) &&
-           (when.lacks.empty() || (vendor_ && has(vendor_->lacks, when.lacks)));
-  }
-
   Step debian_step(const Choice& choice) const {
-    Step step = step_for(choice.recipe->name, Work::kDebian, choice.method(), choice.release);
+    Step step = step_for(choice, Work::kDebian);
     step.apt = {choice.release.packages, choice.release.load, plan_.base.packages};
     append(step.apt.present, choice.release.skip);
     for (const auto& name : all_dependencies(choice)) append(step.apt.present, find(name)->release.packages);
@@ -145,28 +141,19 @@ class Planner {
     return step;
   }
 
-  static Step wheel_step(const Choice& choice) {
-    Step step = step_for(choice.recipe->name, Work::kWheel, choice.method(), choice.release);
-    step.pip = choice.pip;
-    return step;
-  }
-
   Step source_step(const Choice& choice) {
     const std::string& name = choice.recipe->name;
-    Step step = step_for(name, Work::kSource, choice.method(), choice.release);
+    Step step = step_for(choice, Work::kSource);
+    step.is_static = plan_.is_static;
     StringMap& options = step.method.job.options;
-    for (const auto& when : step.method.when) {
-      if (holds(when, step)) override_with(options, when.options);
-    }
     if (plan_.target.options.contains(name)) override_with(options, plan_.target.options.at(name));
     if (request_.options.contains(name)) override_with(options, request_.options.at(name));
-    if (request_.sources.contains(name)) step.own_source = request_.sources.at(name);
     if (!request_.accelerate) {
       step.method.groups.clear();
       step.method.headers.clear();
     }
     step.sysroot = merge_order(all_dependencies(choice));
-    for (const auto& tool : step.method.tools) step.tools.push_back(add_tool_step(catalog_.recipe(tool)));
+    for (const auto& tool : step.method.tools) step.tools.push_back(add_tool_step(catalog_.recipe(tool), choice));
     return step;
   }
 
@@ -182,21 +169,47 @@ class Planner {
                     fmt::format("pass --from {}=source", recipe.name));
   }
 
-  std::string add_tool_step(const Recipe& recipe) {
-    std::string name = recipe.name + ":host";
-    if (std::ranges::find(plan_.steps, name, &Step::name) != plan_.steps.end()) return name;
+  // The folder of the user's tree that has the tool's source, if the tree also builds against that copy.
+  static std::string bundled_folder(const Recipe& tool, const Choice& user) {
+    for (const auto& [package, folder, versions] : user.method.own.bundled) {
+      bool is_own = user.tree && has(user.tree->filled, folder) && !has(user.method.depends, package);
+      if (package == tool.name && is_own) return folder;
+    }
+    return {};
+  }
+
+  Step tool_step(const Recipe& recipe, const Release& release) const {
+    Circumstances circumstances = choices_.circumstances;
+    circumstances.version = release.version;
+    circumstances.is_static = false;
+    Method full = tailor(recipe.methods.at(kSource), release, circumstances);
+    return {.name = recipe.name + ":host",
+            .work = Work::kHostTools,
+            .version = release.version,
+            .method = {.files = full.files,
+                       .fixes = full.fixes,
+                       .archives = full.archives,
+                       .job = full.host_job.value_or(CmakeJob{}),
+                       .disk_mb = full.disk_mb,
+                       .job_memory_mb = full.job_memory_mb}};
+  }
+
+  std::string add_tool_step(const Recipe& recipe, const Choice& user) {
     if (!recipe.methods.contains(kSource) || !recipe.methods.at(kSource).host_job) {
       throw bad_input(fmt::format("{} is named in 'tools', but its source.toml has no [host] table", recipe.name));
     }
-    const Method& full = recipe.methods.at(kSource);
-    Method method{.files = full.files,
-                  .fixes = full.fixes,
-                  .job = *full.host_job,
-                  .disk_mb = full.disk_mb,
-                  .job_memory_mb = full.job_memory_mb};
-    plan_.steps.push_back(step_for(name, Work::kHostTools, method, tool_release(recipe)));
-    if (request_.sources.contains(recipe.name)) plan_.steps.back().own_source = request_.sources.at(recipe.name);
-    return name;
+    std::string folder = bundled_folder(recipe, user);
+    const Choice* library = folder.empty() ? find(recipe.name) : &user;
+    bool is_own = library != nullptr && library->provider == kSource && library->tree;
+    Step step = tool_step(recipe, is_own ? recipe.methods.at(kSource).releases.front() : tool_release(recipe));
+    if (is_own) {
+      step.own = {library->tree->path, folder};
+      step.version = library->release.version;
+      step.method.archives = folder.empty() ? library->method.archives : std::vector<Archive>{};
+    }
+    if (!folder.empty()) step.name += ":" + user.recipe->name;
+    if (std::ranges::find(plan_.steps, step.name, &Step::name) == plan_.steps.end()) plan_.steps.push_back(step);
+    return step.name;
   }
 
   const Request& request_;
@@ -213,6 +226,7 @@ std::string Step::provider() const {
   if (work == Work::kBoard) return "board";
   if (work == Work::kVendor) return "vendor";
   if (work == Work::kWheel) return kWheel;
+  if (work == Work::kPrefix) return kPrefix;
   return is_prebuilt() ? kDebian : kSource;
 }
 

@@ -7,7 +7,7 @@
 
 namespace crosstorch {
 
-enum class Work { kBase, kBoard, kVendor, kDebian, kWheel, kSource, kHostTools };
+enum class Work { kBase, kBoard, kVendor, kDebian, kWheel, kPrefix, kSource, kHostTools };
 
 // What a step asks of apt.
 struct AptQuestion {
@@ -16,9 +16,17 @@ struct AptQuestion {
   Strings present;  // Counted as installed.
 };
 
+// What a step reads outside the store's downloads: the user's source, prefix or board's root, or a clone.
+struct OwnFiles {
+  fs::path source;
+  std::string folder;  // The part of it that is meant; empty for all.
+};
+
 struct Step {
   bool is_prebuilt() const { return work != Work::kSource && work != Work::kHostTools; }
-  bool is_package() const { return work == Work::kDebian || work == Work::kWheel || work == Work::kSource; }
+  bool is_package() const {
+    return work == Work::kDebian || work == Work::kWheel || work == Work::kPrefix || work == Work::kSource;
+  }
   bool asks_apt() const { return work == Work::kBase || work == Work::kDebian; }
   std::string provider() const;
 
@@ -26,11 +34,11 @@ struct Step {
   Work work = Work::kBase;
   std::string version;  // Of a wheel that is not yet pinned: the series, if one is asked for.
   std::string license;
-  // The recipe as it applies here: only this release's fixes and limits, and `job` with every option merged in.
-  Method method;
-  std::vector<Archive> archives;
-  fs::path own_source;  // The user's folder or archive, which stands for the first of `archives`; or a board's root.
-  Strings cflags;       // That a program needs to use the package.
+  Method method;  // The recipe as it applies here, with every option merged into `job`.
+  std::vector<Feature> features;
+  bool is_static = false;
+  OwnFiles own;
+  GitSource git;
   AptQuestion apt;
   WheelQuestion pip;
   Strings sysroot;  // The steps whose layers it builds against, in the order in which they are merged.
@@ -42,7 +50,8 @@ struct Plan {
   Base base;                // With a vendor's toolchain: the suite of the prebuilt packages, but the toolchain's glibc.
   std::vector<Step> steps;  // Each after those that it needs.
   Strings sysroot;          // The steps whose layers make the SDK, in the order in which they are merged.
-  Strings reasons;          // Why a package comes from where it does, wherever there was a choice.
+  bool is_static = false;
+  Strings reasons;  // Why a package comes from where it does, wherever there was a choice.
 };
 
 Plan make_plan(const Request& request, const Catalog& catalog, const Findings& findings = {});

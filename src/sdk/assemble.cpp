@@ -13,14 +13,32 @@ void add_templates(const fs::path& folder, const StringMap& values, StringMap& f
   for (const auto& path : list_tree(folder)) files[path] = fill_names(read_file(folder / path), values);
 }
 
-// The linker's flags for the libraries that are named after the package.
-std::string libraries_of(const Step& step, const Layer& layer, const Target& target) {
+// The linker's flags for those libraries of a layer whose file matches a glob.
+Strings library_flags(const Layer& layer, const Target& target, const std::string& glob) {
   Strings flags;
   for (const auto& name : list_folder(layer.root() / "usr/lib" / target.triple)) {
-    if (glob_matches("lib" + step.name + "*.so", name))
-      flags.push_back("-l" + fs::path(name.substr(3)).stem().string());
+    if (glob_matches(glob, name)) flags.push_back("-l" + fs::path(name.substr(3)).stem().string());
   }
-  return join(flags, " ");
+  return flags;
+}
+
+// An archive does not name what it needs, so all that it was built against is offered to the linker, in any order.
+// Each list is one word, which pkg-config does not tear apart.
+std::string archives_of(const Step& step, const Layers& layers, const Plan& plan) {
+  Strings group;
+  for (const auto& each : plan.steps) {
+    if (each.name == step.name || (each.is_package() && has(step.sysroot, each.name)))
+      append(group, library_flags(layers.at(each.name), plan.target, "lib*.a"));
+  }
+  std::string whole;
+  for (const auto& name : step.method.whole_archives) whole += ",-l" + name;
+  return fmt::format("{}-Wl,--start-group,{},--end-group -pthread -ldl -lm -lrt",
+                     whole.empty() ? "" : "-Wl,--whole-archive" + whole + ",--no-whole-archive ", join(group, ","));
+}
+
+std::string libraries_of(const Step& step, const Layers& layers, const Plan& plan) {
+  if (step.is_static) return archives_of(step, layers, plan);
+  return join(library_flags(layers.at(step.name), plan.target, "lib" + step.name + "*.so"), " ");
 }
 
 // The text files outside the sysroot, by path.
@@ -28,13 +46,14 @@ StringMap loose_files(const Layers& layers, const Workshop& shop) {
   const Target& target = shop.plan.target;
   StringMap values = {
       {"arch", target.arch}, {"triple", target.triple}, {"toolchain", toolchain_file(shop.data, shop.tools, target)}};
+  if (shop.plan.is_static) values["toolchain"] += shop.data.fill_template("static.cmake", {});
   StringMap files;
   for (const auto& [name, script] : compiler_scripts(shop.data, shop.tools, target)) files["bin/" + name] = script;
   add_templates(shop.data.require("sdk"), values, files);
   for (const auto& step : shop.plan.steps) {
     values["version"] = step.version;
-    values["cflags"] = shell_line(step.cflags);
-    values["libraries"] = libraries_of(step, layers.at(step.name), target);
+    values["cflags"] = shell_line(step.method.cflags);
+    values["libraries"] = libraries_of(step, layers, shop.plan);
     if (step.is_package()) add_templates(shop.data.require(fs::path("recipes") / step.name) / "sdk", values, files);
   }
   return files;
@@ -55,13 +74,17 @@ std::string owner_table(const Layers& layers, const Plan& plan) {
 }
 
 Manifest describe(const Layers& layers, const Plan& plan) {
-  Manifest manifest{
-      .target = plan.target, .base = plan.base.name, .glibc = plan.base.glibc, .runs_on = plan.base.runs_on};
+  Manifest manifest{.target = plan.target,
+                    .base = plan.base.name,
+                    .glibc = plan.base.glibc,
+                    .runs_on = plan.base.runs_on,
+                    .is_static = plan.is_static};
   for (const auto& step : plan.steps) {
     const StepReport& report = layers.at(step.name).report;
     manifest.steps.push_back(report.step);
     if (!step.is_package()) continue;
-    manifest.packages.push_back({step.name, step.version, step.provider(), step.license, report.fixes});
+    manifest.packages.push_back({step.name, step.version, step.provider(), step.license, report.fixes, {}});
+    for (const auto& feature : step.features) manifest.packages.back().features.push_back(feature.name);
     manifest.limits.insert(manifest.limits.end(), step.method.limits.begin(), step.method.limits.end());
   }
   return manifest;

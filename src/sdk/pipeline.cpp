@@ -1,6 +1,9 @@
 #include "sdk/pipeline.hpp"
 
 #include "acquire/board.hpp"
+#include "acquire/git.hpp"
+#include "acquire/own_source.hpp"
+#include "acquire/prefix.hpp"
 #include "acquire/resolver.hpp"
 #include "build/preflight.hpp"
 #include "build/steps.hpp"
@@ -20,9 +23,22 @@ struct Inquiry {
       vendor = Vendor::ask(request.toolchain, catalog.target(request.target), data);
       findings.vendor = vendor->facts;
     }
+    examine_trees();
     if (request.sysroot.empty()) return;
     BoardRoot root(request.sysroot, catalog.target(request.target), data);
     findings.board = BoardFacts{root.glibc(), root.can_compile()};
+  }
+
+  void examine_trees() {
+    for (const auto& [name, source] : request.sources) {
+      const Recipe& recipe = catalog.recipe(name);
+      if (recipe.methods.contains(kSource) && parse_git_source(source).url.empty())
+        findings.trees[name] = examine_source(source, recipe.methods.at(kSource));
+    }
+    for (const auto& [name, provider] : request.providers) {
+      if (provider != kPrefix) continue;
+      findings.trees[name] = Prefix(request.prefixes.at(name)).examine(name, catalog.target(request.target));
+    }
   }
 
   Plan plan() const { return make_plan(request, catalog, findings); }
@@ -35,6 +51,16 @@ struct Inquiry {
     if (open == draft.steps.end()) return draft;
     findings.wheels[open->name] = resolver.pin_wheel(*open, draft);
     return pin_wheels(plan(), resolver);
+  }
+
+  // So may each clone, by its version and by the dependencies that it brings.
+  Plan clone_sources(Plan draft, Resolver& resolver, const Store& store, Progress& progress) {
+    auto open = std::ranges::find_if(
+        draft.steps, [&](const Step& step) { return !step.git.url.empty() && !findings.trees.contains(step.name); });
+    if (open == draft.steps.end()) return draft;
+    fs::path clone = check_out(open->git, resolver.pin_commit(*open, draft), store, request.offline, progress);
+    findings.trees[open->name] = examine_source(clone, catalog.recipe(open->name).methods.at(kSource));
+    return clone_sources(plan(), resolver, store, progress);
   }
 
   const Request& request;
@@ -85,8 +111,8 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   Store store(Store::default_folder(), progress);
   Mirrors mirrors(data);
   Resolver resolver(store, mirrors, request, lock_file, progress);
-  plan = inquiry.pin_wheels(plan, resolver);
-  if (!inquiry.findings.wheels.empty()) require_machine(plan, tools, request);
+  plan = inquiry.clone_sources(inquiry.pin_wheels(plan, resolver), resolver, store, progress);
+  if (!inquiry.findings.wheels.empty() || !inquiry.findings.trees.empty()) require_machine(plan, tools, request);
   for (const auto& reason : plan.reasons) progress.note(reason);
   Downloader downloader(store, mirrors, request.offline);
   Workshop shop{plan, data, tools, store, downloader, progress, request.jobs, request.workers};

@@ -24,9 +24,8 @@ Json downloads_of(const Step& step, const Layer& layer) {
     by_hash[cells.at(3)] = {
         {"type", "library"}, {"name", cells[0]}, {"version", cells[1]}, {"purl", encoded(cells[2])}};
   }
-  for (size_t i = step.own_source.empty() ? 0 : 1; i < step.archives.size(); ++i) {
-    by_hash[step.archives[i].file.sha256] = {{"type", "file"}, {"name", step.archives[i].file.pool}};
-  }
+  for (const auto& archive : step.method.archives)
+    by_hash[archive.file.sha256] = {{"type", "file"}, {"name", archive.file.pool}};
   Json components = Json::array();
   for (const auto& [sha256, component] : by_hash) components.push_back(hashed(component, sha256));
   return components;

@@ -46,4 +46,16 @@ const Base& Catalog::base(const std::string& name) const { return named(bases, n
 
 const Recipe& Catalog::recipe(const std::string& name) const { return named(recipes, name, "package"); }
 
+const Recipe& Catalog::owner(const std::string& name) const {
+  Strings known;
+  for (const auto& each : recipes) {
+    known.push_back(each.name);
+    for (const auto& feature : each.features) known.push_back(feature.name);
+    if (has(known, name)) return each;
+  }
+  // A feature may be meant by its name inside the package.
+  auto meant = std::ranges::find_if(known, [&](const std::string& each) { return each.ends_with("-" + name); });
+  throw bad_input(fmt::format("unknown package '{}'", name), suggest(meant == known.end() ? name : *meant, known));
+}
+
 }  // namespace crosstorch

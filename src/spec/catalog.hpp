@@ -16,6 +16,8 @@ struct Catalog {
   Target target(const std::string& name) const;
   const Base& base(const std::string& name) const;
   const Recipe& recipe(const std::string& name) const;
+  // The recipe of a package, or of one of its features.
+  const Recipe& owner(const std::string& name) const;
 
   std::vector<Target> targets;
   std::vector<Base> bases;

@@ -13,8 +13,8 @@ using OrderedJson = nlohmann::ordered_json;
 
 constexpr int kLockFormat = 1;
 
-bool is_hash(const std::string& text) {
-  return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+bool is_hash(const std::string& text, size_t digits = 64) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
 DebFile read_deb(const OrderedJson& json, const fs::path& name) {
@@ -78,6 +78,11 @@ Lock read_lock(const OrderedJson& json, const fs::path& name) {
   const OrderedJson wheels = json.value("wheels", OrderedJson::object());
   for (const auto& [key, value] : wheels.items())
     lock[key] = {value.at("question"), value.at("time"), {}, read_wheel(value, name)};
+  const OrderedJson commits = json.value("git", OrderedJson::object());
+  for (const auto& [key, value] : commits.items()) {
+    lock[key] = {.question = value.at("question"), .time = value.at("time"), .commit = value.at("commit")};
+    if (!is_commit(lock[key].commit)) throw bad_input(fmt::format("{}: the commit of '{}' is malformed", name, key));
+  }
   return lock;
 }
 
@@ -93,6 +98,8 @@ bool is_well_formed(const WheelFile& wheel) {
          RE2::FullMatch(wheel.python, kPython) && is_hash(wheel.file.sha256);
 }
 
+bool is_commit(const std::string& text) { return is_hash(text, 40) || is_hash(text); }
+
 Lock parse_lock(const std::string& text, const fs::path& name) {
   try {
     return read_lock(OrderedJson::parse(text), name);
@@ -104,9 +111,15 @@ Lock parse_lock(const std::string& text, const fs::path& name) {
 
 std::string format_lock(const Lock& lock) {
   OrderedJson json = {{"format", kLockFormat}, {"debian", OrderedJson::object()}};
-  for (const auto& [key, resolution] : lock)
-    json[resolution.wheel ? "wheels" : "debian"][key] =
-        resolution.wheel ? wheel_json(resolution) : debian_json(resolution);
+  for (const auto& [key, resolution] : lock) {
+    if (resolution.wheel) {
+      json["wheels"][key] = wheel_json(resolution);
+    } else if (resolution.commit.empty()) {
+      json["debian"][key] = debian_json(resolution);
+    } else {
+      json["git"][key] = {{"question", resolution.question}, {"time", resolution.time}, {"commit", resolution.commit}};
+    }
+  }
   return json.dump(2) + "\n";
 }
 

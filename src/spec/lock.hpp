@@ -25,17 +25,21 @@ struct WheelFile {
 };
 
 struct Resolution {
-  std::string question;  // A hash of what apt or pip was asked. The answer holds while that stays the same.
+  std::string question;  // A hash of what apt, pip or git was asked. The answer holds while that stays the same.
   std::string time;      // When, as the snapshot service spells it.
   std::vector<DebFile> files;
   std::optional<WheelFile> wheel;
+  std::string commit;
 };
 
-// By "suite/architecture/step", or "wheel/triple/step".
+// By "suite/architecture/step", "wheel/triple/step" or "git/step".
 using Lock = std::map<std::string, Resolution>;
 
 // Whether the project, the version and the file's name agree, and are safe to hand to pip.
 bool is_well_formed(const WheelFile& wheel);
+
+// Whether it is the whole hash of a git commit.
+bool is_commit(const std::string& text);
 
 Lock parse_lock(const std::string& text, const fs::path& name);
 std::string format_lock(const Lock& lock);

@@ -7,7 +7,6 @@
 namespace crosstorch {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FixReport, id, result)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackageRecord, name, version, provider, license, fixes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepRecord, name, cpu_seconds, wall_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckRecord, name, result, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limit, package, check, why, avoid)
@@ -17,6 +16,28 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepReport, step, digest, fixes)
 namespace {
 
 using Json = nlohmann::json;
+
+std::vector<PackageRecord> read_packages(const Json& list) {
+  std::vector<PackageRecord> packages;
+  for (const Json& each : list.get<std::vector<Json>>()) {
+    packages.push_back({each.at("name"), each.at("version"), each.at("provider"), each.at("license"), each.at("fixes"),
+                        each.value("features", Strings{})});
+  }
+  return packages;
+}
+
+Json packages_json(const std::vector<PackageRecord>& packages) {
+  Json list = Json::array();
+  for (const auto& [name, version, provider, license, fixes, features] : packages) {
+    list.push_back({{"name", name},
+                    {"version", version},
+                    {"provider", provider},
+                    {"license", license},
+                    {"fixes", fixes},
+                    {"features", features}});
+  }
+  return list;
+}
 
 constexpr int kManifestFormat = 1;
 constexpr const char* kGenerator = "crosstorch";
@@ -32,9 +53,10 @@ Manifest read_manifest(const Json& json, const fs::path& file) {
                     .glibc = json.at("glibc"),
                     .runs_on = json.at("runs_on"),
                     .limits = json.at("limits"),
-                    .packages = json.at("packages"),
+                    .packages = read_packages(json.at("packages")),
                     .steps = json.at("steps"),
-                    .proof = {json.at("status"), json.at("ran_on"), json.at("checks")}};
+                    .proof = {json.at("status"), json.at("ran_on"), json.at("checks")},
+                    .is_static = json.value("static", false)};
   manifest.target.name = json.at("target");
   return manifest;
 }
@@ -60,11 +82,20 @@ Manifest load_manifest(const fs::path& sdk) {
 }
 
 std::string format_manifest(const Manifest& manifest) {
-  Json json = {{"format", kManifestFormat},      {"generator", kGenerator},         {"target", manifest.target.name},
-               {"device", manifest.target},      {"base", manifest.base},           {"glibc", manifest.glibc},
-               {"runs_on", manifest.runs_on},    {"limits", manifest.limits},       {"packages", manifest.packages},
-               {"steps", manifest.steps},        {"status", manifest.proof.status}, {"ran_on", manifest.proof.ran_on},
-               {"checks", manifest.proof.checks}};
+  Json json = {{"format", kManifestFormat},
+               {"generator", kGenerator},
+               {"target", manifest.target.name},
+               {"device", manifest.target},
+               {"base", manifest.base},
+               {"glibc", manifest.glibc},
+               {"runs_on", manifest.runs_on},
+               {"limits", manifest.limits},
+               {"packages", packages_json(manifest.packages)},
+               {"steps", manifest.steps},
+               {"status", manifest.proof.status},
+               {"ran_on", manifest.proof.ran_on},
+               {"checks", manifest.proof.checks},
+               {"static", manifest.is_static}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

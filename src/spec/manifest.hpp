@@ -25,6 +25,7 @@ struct PackageRecord {
   std::string provider;
   std::string license;
   std::vector<FixReport> fixes;
+  Strings features;
 };
 
 struct StepRecord {
@@ -55,6 +56,7 @@ struct Manifest {
   std::vector<PackageRecord> packages;
   std::vector<StepRecord> steps;
   Proof proof;
+  bool is_static = false;
 };
 
 // CMake splits, expands or fails to quote a path that has one of these.

@@ -13,12 +13,6 @@ Strings plus(Strings keys, const Strings& more) {
   return keys;
 }
 
-std::string range(const Table& table, const std::string& key = "versions") {
-  std::string versions = table.version(key);
-  if (!is_range(versions)) throw table.complain(key, "'" + key + "' is not a range", R"(write it as ">=2.4,<2.7")");
-  return versions;
-}
-
 std::string required_path(const Table& table, const std::string& key) {
   table.required_text(key);
   return table.inner_path(key);
@@ -41,7 +35,7 @@ StringPairs places(const Table& table, const std::string& key, bool place_is_fir
 }
 
 Archive read_archive(const Table& table) {
-  table.allow({"pool", "size", "sha256", "from", "only", "into"});
+  Condition when = read_condition(table, {"pool", "size", "sha256", "from", "only", "into"});
   std::string sha256 = lower(table.required_text("sha256"));
   if (sha256.size() != 64 || sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw table.complain("sha256", "'sha256' must be 64 hexadecimal digits");
@@ -50,7 +44,8 @@ Archive read_archive(const Table& table) {
   return {.file = {required_path(table, "pool"), table.number("size"), sha256},
           .from = table.has("from") ? std::optional(table.inner_path("from")) : std::nullopt,
           .only = table.texts("only"),
-          .into = table.inner_path("into")};
+          .into = table.inner_path("into"),
+          .when = when};
 }
 
 Release read_release(const Table& table, const Strings& more_keys) {
@@ -58,6 +53,7 @@ Release read_release(const Table& table, const Strings& more_keys) {
   if (table.version("version").empty()) throw table.complain("version", "'version' is missing");
   Release release{.version = table.version("version"),
                   .gcc = table.version("gcc"),
+                  .beside = table.settings("beside"),
                   .base = has(more_keys, "base") ? table.required_text("base") : "",
                   .packages = table.texts("packages"),
                   .load = table.texts("load"),
@@ -70,32 +66,51 @@ Release read_release(const Table& table, const Strings& more_keys) {
 }
 
 Fix read_fix(const Table& table) {
-  table.allow({"id", "why", "file", "find", "replace", "versions", "optional"});
+  Condition when = read_condition(table, {"id", "why", "file", "find", "replace", "optional", "any_case"});
   if (table.required_text("find").empty()) throw table.complain("find", "'find' is empty");
   return {.id = table.required_text("id"),
           .why = table.required_text("why"),
           .file = required_path(table, "file"),
           .find = table.text("find"),
           .replace = table.required_text("replace"),
-          .versions = range(table),
-          .optional = table.flag("optional")};
+          .when = when,
+          .optional = table.flag("optional"),
+          .any_case = table.flag("any_case")};
+}
+
+std::vector<Strings> read_commands(const Table& table) {
+  auto commands = table.text_lists("generate");
+  if (std::ranges::any_of(commands, &Strings::empty)) throw table.complain("generate", "a command is empty");
+  return commands;
 }
 
 When read_when(const Table& table, bool is_built) {
-  table.allow(plus({"arch", "versions", "compiler", "lacks", "cflags"}, is_built ? Strings{"options"} : Strings{}));
-  std::string compiler = table.text("compiler");
-  if (!has({"", kClang, kGcc}, compiler))
-    throw table.complain("compiler", "unknown compiler '" + compiler + "'", suggest(compiler, {kClang, kGcc}));
-  return {table.text("arch"),        range(table),         compiler, table.text("lacks"),
-          table.settings("options"), table.texts("cflags")};
+  Strings keys = {"cflags", "depends", "move", "links", "drop"};
+  if (is_built) append(keys, {"tools", "options", "targets", "generate", "omit"});
+  return {.when = read_condition(table, keys),
+          .cflags = table.texts("cflags"),
+          .depends = table.texts("depends"),
+          .tools = table.texts("tools"),
+          .options = table.settings("options"),
+          .targets = table.texts("targets"),
+          .generate = read_commands(table),
+          .omit = table.texts("omit"),
+          .move = places(table, "move", false),
+          .links = places(table, "links", true),
+          .drop = table.texts("drop")};
+}
+
+Limit read_limit(const Table& table, const std::string& package) {
+  Condition when = read_condition(table, {"check", "why", "avoid"});
+  return {package, table.required_text("check"), table.required_text("why"), table.required_text("avoid"), when};
 }
 
 // A folder stands for each file in it.
 void read_files(const Table& table, const fs::path& folder, std::vector<RecipeFile>& files) {
-  table.allow({"from", "to", "versions", "template"});
+  Condition when = read_condition(table, {"from", "to", "template"});
   fs::path from = folder / required_path(table, "from");
   auto add = [&](const fs::path& to, const std::string& content) {
-    files.push_back({to, content, range(table), table.flag("template")});
+    files.push_back({to, content, when, table.flag("template")});
   };
   fs::path to = required_path(table, "to");
   if (!fs::is_directory(from)) return add(to, recipe_file(table, "from", folder));
@@ -103,14 +118,15 @@ void read_files(const Table& table, const fs::path& folder, std::vector<RecipeFi
 }
 
 Method read_common(const Table& table, const fs::path& folder, const Strings& keys) {
-  table.allow(plus({"format", "depends", "file", "fix", "move", "links", "drop", "when"}, keys));
+  table.allow(plus({"format", "depends", "file", "fix", "move", "links", "drop", "when", "limit"}, keys));
   Method method{.depends = table.texts("depends"),
                 .move = places(table, "move", false),
                 .links = places(table, "links", true),
                 .drop = table.texts("drop")};
   for (const auto& file : table.tables("file")) read_files(file, folder, method.files);
   for (const auto& fix : table.tables("fix")) method.fixes.push_back(read_fix(fix));
-  for (const auto& when : table.tables("when")) method.when.push_back(read_when(when, has(keys, "options")));
+  for (const auto& when : table.tables("when")) method.whens.push_back(read_when(when, has(keys, "options")));
+  for (const auto& limit : table.tables("limit")) method.limits.push_back(read_limit(limit, folder.filename()));
   return method;
 }
 
@@ -127,13 +143,8 @@ Strings read_licenses(const Table& table) {
 }
 
 Method read_prebuilt(const Table& table, const fs::path& folder, const Strings& keys) {
-  Method method = read_common(table, folder, plus({"limit", "weaken"}, keys));
+  Method method = read_common(table, folder, plus({"weaken"}, keys));
   for (const auto& glob : table.table("weaken").keys()) method.weaken[glob] = table.table("weaken").texts(glob);
-  for (const auto& limit : table.tables("limit")) {
-    limit.allow({"check", "why", "avoid", "versions", "arch"});
-    method.limits.push_back({folder.filename(), limit.required_text("check"), limit.required_text("why"),
-                             limit.required_text("avoid"), range(limit), limit.text("arch")});
-  }
   return method;
 }
 
@@ -150,17 +161,18 @@ WheelRules read_wheel_rules(const Table& table) {
   WheelRules rules{.project = table.required_text("project"),
                    .pythons = table.texts("pythons"),
                    .gpu_files = table.texts("gpu_files"),
-                   .old_abi = {sign.inner_path("file"), sign.text("text"), range(sign)},
+                   .old_abi = {sign.inner_path("file"), sign.text("text"), read_range(sign)},
                    .take = places(table, "take", false),
                    .load = places(table, "load", false),
                    .needed = table.ordered_settings("needed")};
   for (const auto& each : table.tables("platform")) {
     each.allow({"triple", "tags", "versions", "gpu"});
-    rules.platforms.push_back({each.required_text("triple"), each.texts("tags"), range(each), range(each, "gpu")});
+    rules.platforms.push_back(
+        {each.required_text("triple"), each.texts("tags"), read_range(each), read_range(each, "gpu")});
   }
   for (const auto& each : table.tables("unfit")) {
     each.allow({"versions", "cpus", "why"});
-    rules.unfit.push_back({range(each), each.texts("cpus"), each.required_text("why")});
+    rules.unfit.push_back({read_range(each), each.texts("cpus"), each.required_text("why")});
   }
   if (!rules.platforms.empty() && (rules.pythons.empty() || !std::ranges::all_of(rules.pythons, is_version)))
     throw table.complain("pythons", "'pythons' must list versions of Python", R"(write it as ["3.10", "3.13"])");
@@ -199,15 +211,36 @@ void read_groups(const fs::path& folder, Method& method) {
   }
 }
 
+OwnRules read_own_rules(const Table& table) {
+  table.allow({"version_file", "repository", "bundled"});
+  OwnRules rules{table.inner_path("version_file"), table.text("repository"), {}};
+  for (const auto& each : table.tables("bundled")) {
+    each.allow({"package", "folder", "versions"});
+    rules.bundled.push_back({each.required_text("package"), required_path(each, "folder"), read_range(each)});
+  }
+  return rules;
+}
+
+void read_features(const Table& table, Recipe& recipe) {
+  table.allow({"names", "with", "versions", "otherwise", "makes"});
+  if (!recipe.methods.contains(kSource)) throw table.complain("names", "a feature needs a source.toml");
+  for (const auto& name : table.one_or_more("names")) {
+    recipe.features.push_back(
+        {lower(name), table.texts("with"), read_range(table),
+         table.text("otherwise", "it is in " + read_range(table) + " alone"),
+         replace_all(table.text("makes"), "{feature}", replace_all(name, recipe.name + "-", ""))});
+  }
+}
+
 Method read_source(const fs::path& folder) {
   const Strings job_keys = {"cmake_dir", "options", "targets", "install"};
   const Strings known_needs = {"python", "fortran"};
   Table table = Table::load(folder / "source.toml");
   Method method = read_common(table, folder,
                               plus({"release", "licenses", "tools", "needs", "environment", "generate", "disk_mb",
-                                    "job_memory_mb", "host", "host_only"},
+                                    "job_memory_mb", "host", "host_only", "omit", "own", "whole_archives"},
                                    job_keys));
-  method.releases = read_releases(table, {"gcc"});
+  method.releases = read_releases(table, {"gcc", "beside"});
   method.licenses = read_licenses(table);
   method.tools = table.texts("tools");
   method.needs = table.texts("needs");
@@ -219,10 +252,16 @@ Method read_source(const fs::path& folder) {
   if (table.has("host")) method.host_job = read_job(table.table("host").allow(job_keys));
   method.host_only = table.flag("host_only");
   method.environment = table.settings("environment");
-  method.generate = table.text_lists("generate");
-  if (std::ranges::any_of(method.generate, &Strings::empty)) throw table.complain("generate", "a command is empty");
+  method.generate = read_commands(table);
+  method.omit = table.texts("omit");
+  method.whole_archives = table.texts("whole_archives");
+  method.own = read_own_rules(table.table("own"));
   method.disk_mb = table.number("disk_mb", 300);
   method.job_memory_mb = std::max<std::int64_t>(table.number("job_memory_mb", 400), 1);
+  if (fs::exists(folder / "fixes.toml")) {
+    for (const auto& fix : Table::load(folder / "fixes.toml").allow({"format", "fix"}).tables("fix"))
+      method.fixes.push_back(read_fix(fix));
+  }
   if (fs::exists(folder / "accelerate.toml")) read_groups(folder, method);
   return method;
 }
@@ -231,7 +270,8 @@ Method read_source(const fs::path& folder) {
 
 Recipe load_recipe(const fs::path& folder) {
   Table table = Table::load(folder / "recipe.toml");
-  table.require_format(1).allow({"format", "summary", "license", "default", "passes_strings", "follows", "pairs"});
+  table.require_format(1).allow(
+      {"format", "summary", "license", "default", "passes_strings", "follows", "pairs", "feature"});
   Recipe recipe{.name = folder.filename(),
                 .folder = folder,
                 .summary = table.required_text("summary"),
@@ -243,6 +283,7 @@ Recipe load_recipe(const fs::path& folder) {
   if (fs::exists(folder / "debian.toml")) recipe.methods[kDebian] = read_debian(folder);
   if (fs::exists(folder / "wheel.toml")) recipe.methods[kWheel] = read_wheel(folder);
   if (fs::exists(folder / "source.toml")) recipe.methods[kSource] = read_source(folder);
+  for (const auto& feature : table.tables("feature")) read_features(feature, recipe);
   return recipe;
 }
 

@@ -10,6 +10,7 @@
 
 #include "os/error.hpp"
 #include "os/text.hpp"
+#include "spec/condition.hpp"
 
 namespace crosstorch {
 
@@ -27,12 +28,15 @@ struct Archive {
   std::optional<std::string> from;  // None: its single top folder.
   Strings only;
   std::string into;
+  Condition when;
 };
 
 struct Release {
   std::string version;
   std::vector<Archive> archives;
-  std::string gcc;  // Of a source release: the oldest GCC that builds it.
+  // Of a source release alone:
+  std::string gcc;   // The oldest GCC that builds it.
+  StringMap beside;  // It is the default beside these packages, if they are built in that series.
   // Of a Debian release alone:
   std::string base;
   Strings packages;
@@ -46,7 +50,7 @@ struct Release {
 struct RecipeFile {
   std::string to;
   std::string content;
-  std::string versions;
+  Condition when;
   bool is_template = false;  // Its @version@ is filled in.
 };
 
@@ -56,18 +60,18 @@ struct Fix {
   std::string file;
   std::string find;
   std::string replace;
-  std::string versions;
+  Condition when;
   bool optional = false;
+  bool any_case = false;
 };
 
-// A defect that a prebuilt package came with.
+// A defect that a prebuilt package came with, or a part whose source is not served.
 struct Limit {
   std::string package;
   std::string check;
   std::string why;
   std::string avoid;
-  std::string versions;
-  std::string arch;
+  Condition when;
 };
 
 struct CmakeJob {
@@ -77,14 +81,42 @@ struct CmakeJob {
   StringPairs install;
 };
 
-// What holds if each condition that is not empty does.
+// More of a method, under a condition.
 struct When {
-  std::string arch;
-  std::string versions;
-  std::string compiler;
-  std::string lacks;
+  Condition when;
+  Strings cflags;
+  Strings depends;
+  Strings tools;
   StringMap options;
-  Strings cflags;  // That a program needs to use the package.
+  Strings targets;
+  std::vector<Strings> generate;
+  Strings omit;
+  StringPairs move;
+  StringPairs links;
+  Strings drop;
+};
+
+// A dependency of which upstream's tree has its own copy.
+struct Bundled {
+  std::string package;
+  std::string folder;
+  std::string versions;
+};
+
+// How to read a tree that the recipe does not name by its hash.
+struct OwnRules {
+  std::string version_file;
+  std::string repository;
+  std::vector<Bundled> bundled;
+};
+
+// An optional part of a package's source build.
+struct Feature {
+  std::string name;
+  Strings with;  // What it needs beside it.
+  std::string versions;
+  std::string otherwise;  // Why other versions do not have it.
+  std::string makes;      // A glob of what it must leave in the layer.
 };
 
 // Source files that the accelerator treats alike.
@@ -141,14 +173,20 @@ struct Method {
   StringPairs links;
   Strings drop;
   Strings licenses;
-  std::vector<When> when;
+  std::vector<When> whens;
+  std::vector<Limit> limits;
+  // Once it is tailored to one build:
+  std::vector<Archive> archives;
+  Strings cflags;  // That a program needs to use the package.
   // Of debian.toml and wheel.toml alone:
   std::map<std::string, Strings> weaken;
-  std::vector<Limit> limits;
   WheelRules wheel;
   // Of source.toml and accelerate.toml alone:
   Strings tools;
   Strings needs;
+  Strings omit;
+  Strings whole_archives;
+  OwnRules own;
   CmakeJob job;
   std::optional<CmakeJob> host_job;
   bool host_only = false;
@@ -169,15 +207,14 @@ struct Recipe {
   bool passes_strings = false;  // Its interface has std::string, so it must share the program's string ABI.
   std::string follows;
   StringMap pairs;
+  std::vector<Feature> features;
   std::map<std::string, Method> methods;  // By provider.
 };
 
 inline constexpr const char* kDebian = "debian";
 inline constexpr const char* kWheel = "wheel";
 inline constexpr const char* kSource = "source";
-
-inline constexpr const char* kClang = "clang";
-inline constexpr const char* kGcc = "gcc";
+inline constexpr const char* kPrefix = "prefix";  // A folder of the user's. It has no method.
 
 Recipe load_recipe(const fs::path& folder);
 

@@ -9,6 +9,8 @@
 namespace crosstorch {
 namespace {
 
+constexpr std::string_view kGitMark = "git+";
+
 std::string checked_version(const std::string& version, std::string_view what) {
   if (!is_version(version))
     throw bad_input(fmt::format("'{}' is not a version of {}", version, what), "give numbers and dots");
@@ -31,10 +33,32 @@ Strings version_of(const Table& table, const std::string& key) {
 
 }  // namespace
 
-void Request::add_from(const std::string& text) {
+GitSource parse_git_source(const std::string& text) {
+  if (!text.starts_with(kGitMark)) return {};
+  GitSource source{.url = text.substr(kGitMark.size()), .ref = "HEAD"};
+  // An @ before the path belongs to a user's name, as in ssh://git@host/path and git@host:path.
+  size_t scheme = source.url.find("://");
+  size_t path = scheme == std::string::npos ? source.url.find_first_of(":/") : source.url.find('/', scheme + 3);
+  if (size_t at = source.url.rfind('@'); at != std::string::npos && (path == std::string::npos || at > path)) {
+    source.ref = source.url.substr(at + 1);
+    source.url.resize(at);
+  }
+  if (source.url.empty() || source.ref.empty() || source.url.starts_with('-') || source.ref.starts_with('-'))
+    throw bad_input(fmt::format("'{}' does not name a repository and a ref", text), "write git+URL@REF");
+  return source;
+}
+
+void Request::add_from(const std::string& text, const fs::path& relative_to) {
   const Strings known = {kPrebuilt, kSource, kDebian, kWheel};
   size_t equals = text.find('=');
   std::string name = lower(equals == std::string::npos ? text : text.substr(equals + 1));
+  fs::path folder = relative_to / text.substr(equals + 1);
+  bool names_package = equals != std::string::npos && equals > 0 && !name.empty();
+  if (names_package && !has(known, name) && (contains(name, "/") || fs::is_directory(folder))) {
+    prefixes[lower(text.substr(0, equals))] = folder.lexically_normal();
+    providers[lower(text.substr(0, equals))] = kPrefix;
+    return;
+  }
   if (!has(known, name)) throw bad_input(fmt::format("unknown provider '{}'", name), suggest(name, known));
   (equals == std::string::npos ? provider : providers[lower(text.substr(0, equals))]) = name;
 }
@@ -42,9 +66,16 @@ void Request::add_from(const std::string& text) {
 void Request::add_source(const std::string& text, const fs::path& relative_to) {
   size_t equals = text.find('=');
   if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
-    throw bad_input(fmt::format("'{}' does not name a package and its source", text), "write PKG=DIR or PKG=ARCHIVE");
+    throw bad_input(fmt::format("'{}' does not name a package and its source", text),
+                    "write PKG=DIR, PKG=ARCHIVE or PKG=git+URL@REF");
   }
-  sources[lower(text.substr(0, equals))] = (relative_to / text.substr(equals + 1)).lexically_normal();
+  std::string& source = sources[lower(text.substr(0, equals))] = text.substr(equals + 1);
+  GitSource git = parse_git_source(source);
+  if (git.url.empty()) {
+    source = (relative_to / source).lexically_normal();
+  } else if (!contains(git.url, ":")) {
+    source = fmt::format("{}{}@{}", kGitMark, (relative_to / git.url).lexically_normal(), git.ref);
+  }
 }
 
 void Request::add_define(const std::string& text) {
@@ -81,7 +112,7 @@ Request load_request(const fs::path& file) {
   Table table = Table::load(file);
   if (table.has("format")) table.require_format(1);
   table.allow({"format", "target", "output", "torch", "from", "source", "define", "with", "without", "glibc", "sysroot",
-               "toolchain", "jobs", "workers", "offline", "locked", "verify", "accelerate"});
+               "toolchain", "jobs", "workers", "offline", "locked", "verify", "accelerate", "static"});
   if (table.has("jobs") && (table.number("jobs") < 1 || table.number("jobs") > 4096)) {
     throw table.complain("jobs", "'jobs' must be between 1 and 4096");
   }
@@ -91,14 +122,15 @@ Request load_request(const fs::path& file) {
                   .offline = table.flag("offline"),
                   .locked = table.flag("locked"),
                   .verify = table.flag("verify", true),
-                  .accelerate = table.flag("accelerate", true)};
+                  .accelerate = table.flag("accelerate", true),
+                  .is_static = table.flag("static")};
   fs::path folder = fs::absolute(file).parent_path();
   if (table.has("sysroot")) request.sysroot = (folder / table.text("sysroot")).lexically_normal();
   request.toolchain = table.text("toolchain");
   using Text = const std::string&;
   apply(table, "torch", version_of(table, "torch"), [&](Text text) { request.set_version("torch", text); });
   apply(table, "glibc", version_of(table, "glibc"), [&](Text text) { request.set_glibc(text); });
-  apply(table, "from", table.one_or_more("from"), [&](Text text) { request.add_from(text); });
+  apply(table, "from", table.one_or_more("from"), [&](Text text) { request.add_from(text, folder); });
   apply(table, "source", table.one_or_more("source"), [&](Text text) { request.add_source(text, folder); });
   apply(table, "define", table.one_or_more("define"), [&](Text text) { request.add_define(text); });
   apply(table, "with", table.one_or_more("with"), [&](Text text) { request.add_with(text); });

@@ -11,9 +11,19 @@ namespace crosstorch {
 
 inline constexpr const char* kPrebuilt = "prebuilt";
 
+// A repository, and either a branch, tag or commit, or the series whose newest release tag is meant.
+struct GitSource {
+  std::string url;
+  std::string ref;
+  std::string series;
+};
+
+// Of git+URL@REF. For anything else the URL is empty.
+GitSource parse_git_source(const std::string& text);
+
 struct Request {
   // Each takes its flag's argument, and overrides what was said before about the same thing.
-  void add_from(const std::string& text);
+  void add_from(const std::string& text, const fs::path& relative_to = {});
   void add_source(const std::string& text, const fs::path& relative_to);
   void add_define(const std::string& text);
   void add_with(const std::string& list);
@@ -28,7 +38,8 @@ struct Request {
   // By package:
   StringMap providers;
   StringMap versions;
-  StringMap sources;
+  StringMap sources;   // A path, or git+URL@REF.
+  StringMap prefixes;  // Where the provider is a prefix.
   std::map<std::string, StringMap> options;
   std::map<std::string, bool> wanted;
 
@@ -41,6 +52,7 @@ struct Request {
   bool locked = false;
   bool verify = true;
   bool accelerate = true;
+  bool is_static = false;
 };
 
 // Reads a crosstorch.toml; docs/guide.md specifies it.

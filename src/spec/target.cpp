@@ -1,7 +1,5 @@
 #include "spec/target.hpp"
 
-#include <cctype>
-
 #include "spec/document.hpp"
 #include "spec/version.hpp"
 
@@ -11,7 +9,7 @@ namespace {
 // These values end up in generated CMake files and in apt's settings, where they must stay plain words.
 void require_plain(const Table& table, const std::string& key, const std::string& word) {
   for (char letter : word) {
-    if (std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("_-+=.,:/", {&letter, 1})) continue;
+    if (is_plain({&letter, 1}, "_-+=.,:/")) continue;
     throw table.complain(key, fmt::format("'{}' may not hold the character '{}'", key, letter),
                          "use letters, digits and _-+=.,:/ alone, and give each flag as a string of its own");
   }
@@ -57,8 +55,8 @@ Target load_target(const fs::path& file) {
 
 Base load_base(const fs::path& file) {
   Table table = Table::load(file);
-  table.require_format(1).allow(
-      {"format", "default", "suite", "keyring", "glibc", "glibcxx", "runs_on", "packages", "extras", "drop", "lacks"});
+  table.require_format(1).allow({"format", "default", "suite", "keyring", "glibc", "glibcxx", "runs_on", "packages",
+                                 "extras", "static", "drop", "lacks"});
   return {.name = file.stem(),
           .is_default = table.flag("default"),
           .suite = word(table, "suite"),
@@ -68,6 +66,7 @@ Base load_base(const fs::path& file) {
           .runs_on = table.required_text("runs_on"),
           .packages = words(table, "packages"),
           .extras = words(table, "extras"),
+          .static_packages = words(table, "static"),
           .drop = table.texts("drop"),
           .lacks = table.texts("lacks")};
 }

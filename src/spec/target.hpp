@@ -34,7 +34,8 @@ struct Base {
   std::string glibcxx;  // The newest symbol version of its libstdc++; empty if that is not known.
   std::string runs_on;
   Strings packages;
-  Strings extras;  // Those of them that a vendor's toolchain may lack.
+  Strings extras;           // Those of them that a vendor's toolchain may lack.
+  Strings static_packages;  // What a static SDK needs beside them.
   Strings drop;
   Strings lacks;  // Debian architectures that the suite does not have.
 };

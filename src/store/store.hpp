@@ -34,6 +34,7 @@ class Store {
 
   const fs::path& folder() const { return folder_; }
   fs::path downloads() const { return folder_ / "downloads"; }
+  fs::path checkouts() const { return folder_ / "checkouts"; }
   fs::path resolutions() const { return folder_ / "resolved"; }
   fs::path indexes() const { return folder_ / "apt"; }
   fs::path layers() const { return folder_ / "layers"; }

@@ -10,8 +10,8 @@ namespace {
 constexpr const char* kTop = "crosstorch-cache-1";
 
 std::vector<fs::path> parts_of(const Store& store) {
-  return {store.downloads(), store.resolutions(), store.indexes(), store.layers(),
-          store.trees(),     store.logs(),        store.stamps(),  store.scratch()};
+  return {store.downloads(), store.checkouts(), store.resolutions(), store.indexes(), store.layers(),
+          store.trees(),     store.logs(),      store.stamps(),      store.scratch()};
 }
 
 void count(const fs::path& entry, Usage& usage) {
@@ -50,7 +50,7 @@ Usage prune(const Store& store, int days) {
 
 Usage export_store(const Store& store, const fs::path& file, bool layers) {
   if (present(file)) throw bad_input(fmt::format("{} exists already", file), "remove it, or choose another name");
-  std::vector<fs::path> parts = {store.downloads(), store.resolutions()};
+  std::vector<fs::path> parts = {store.downloads(), store.checkouts(), store.resolutions()};
   if (layers) parts.push_back(store.layers());
   Overlay entries;
   Usage packed;
@@ -77,10 +77,10 @@ Usage import_store(const Store& store, const fs::path& file) {
     throw bad_input(fmt::format("{} is damaged: its download {} has another hash", file, name), "export it again");
   }
   Usage added;
-  for (const auto& part : {store.downloads(), store.resolutions(), store.layers()}) {
+  for (const auto& part : {store.downloads(), store.checkouts(), store.resolutions(), store.layers()}) {
     for (const auto& name : list_folder(unpacked.path() / part.filename())) {
       bool is_new = !present(part / name);
-      if (!is_new && part == store.layers()) continue;
+      if (!is_new && fs::is_directory(part / name)) continue;
       move_entry(unpacked.path() / part.filename() / name, part / name);
       if (is_new) count(part / name, added);
     }

@@ -1,7 +1,5 @@
 #include "toolchain/vendor.hpp"
 
-#include <cctype>
-
 #include "os/elf.hpp"
 #include "os/files.hpp"
 #include "os/hash.hpp"
@@ -15,10 +13,7 @@ namespace crosstorch {
 namespace {
 
 void require_word(const std::string& path) {
-  auto is_plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("/._+-", {&letter, 1});
-  };
-  if (std::ranges::all_of(path, is_plain)) return;
+  if (is_plain(path, "/._+-")) return;
   throw bad_input(fmt::format("the toolchain's path {} has a character that builds cannot pass on", path),
                   "move or link it to a path of ASCII letters, digits and ._+- alone");
 }
@@ -152,6 +147,7 @@ Vendor Vendor::ask(const std::string& given, const Target& target, const DataFol
     if (!interview.has_feature(features.table(name))) vendor.facts.lacks.push_back(name);
   }
   if (!vendor.programs.contains("gfortran")) vendor.facts.lacks.emplace_back("fortran");
+  if (!vendor.runtimes.contains("libgomp.so.1")) vendor.facts.lacks.emplace_back("openmp");
   return vendor;
 }
 

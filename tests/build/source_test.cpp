@@ -101,6 +101,14 @@ TEST_F(Source, AFailedRebuildShowsItsFirstErrorAndLeavesTheEarlierSdk) {
   EXPECT_EQ(sdk_digest(), before);
 }
 
+TEST_F(Source, ABuildFileThatNinjaCannotReadIsMadeAgainOnceItsSourceIsMended) {
+  std::string good = read_file(hello / "CMakeLists.txt");
+  write_file(hello / "CMakeLists.txt", good + "add_custom_command(TARGET hello POST_BUILD COMMAND echo $(unknown))\n");
+  ASSERT_THAT(build(own()).err, HasSubstr("ninja: error: "));
+  write_file(hello / "CMakeLists.txt", good);
+  EXPECT_TRUE(builds(own()));
+}
+
 TEST_F(Source, APrecompiledHeaderChangesNoCodeAndFollowsItsIncludes) {
   ASSERT_TRUE(builds());
   std::string plain = code();

@@ -3,7 +3,7 @@
 #include <rapidcheck.h>
 
 #include "plan/keys.hpp"
-#include "support/tool.hpp"
+#include "support/plans.hpp"
 
 namespace crosstorch {
 namespace {
@@ -11,55 +11,10 @@ namespace {
 using testing::AllOf;
 using testing::Contains;
 
-const Catalog& catalog() {
-  static const Catalog kCatalog = Catalog::load(DataFolders({checkout_path() / "data"}));
-  return kCatalog;
-}
-
-void apply_flag(Request& request, const std::string& flag, const std::string& value) {
-  if (flag == "--from") return request.add_from(value);
-  if (flag == "--torch") return request.set_version("torch", value);
-  if (flag == "--glibc") return request.set_glibc(value);
-  if (flag == "--with") return request.add_with(value);
-  if (flag == "--without") return request.add_without(value);
-  request.add_define(value);
-}
-
-// Of a target and its flags, as they are typed.
-Plan plan_of(const std::string& line, const Findings& findings = {}) {
-  Strings words = split(line, " ");
-  Request request{.target = words.at(0)};
-  for (size_t i = 1; i < words.size(); i += 2) apply_flag(request, words[i], words.at(i + 1));
-  return make_plan(request, catalog(), findings);
-}
-
-const Step& step_of(const Plan& plan, const std::string& name) {
-  auto step = std::ranges::find(plan.steps, name, &Step::name);
-  if (step == plan.steps.end()) throw failure("the plan has no " + name);
-  return *step;
-}
-
-std::string summary(const std::string& line, const Findings& findings = {}) {
-  Plan plan = plan_of(line, findings);
-  Strings parts = {plan.base.name};
-  for (const char* name : {"torch", "torchvision", "opencv"})
-    parts.push_back(trim(step_of(plan, name).provider() + " " + step_of(plan, name).version));
-  return join(parts, ", ");
-}
-
-std::string refusal(const std::string& line, const Findings& findings = {}) {
-  return error_of([&] { plan_of(line, findings); });
-}
-
 Findings pinned(const std::string& version, const std::string& tag, bool old_abi = false) {
   return {
       .wheels = {
           {"torch", {"torch", version, {fmt::format("torch-{}-cp310-cp310-{}.whl", version, tag)}, "3.10", old_abi}}}};
-}
-
-Findings with_gcc(const std::string& version, const std::string& glibc, const std::string& glibcxx,
-                  const Strings& lacks = {}) {
-  return {.vendor = VendorFacts{version, glibc, glibcxx, lacks}};
 }
 
 TEST(Choice, AVendorsToolchainLimitsTheReleasesAndSetsTheFloor) {
@@ -87,9 +42,9 @@ TEST(Choice, AVendorsToolchainLimitsTheReleasesAndSetsTheFloor) {
 }
 
 TEST(Choice, OnlyClangNeedsAFlagToUseLibrariesThatGccBuilt) {
-  EXPECT_THAT(step_of(plan_of("cortex-a53"), "torch").cflags, ElementsAre("-fclang-abi-compat=17"));
-  EXPECT_THAT(step_of(plan_of("cortex-a53", with_gcc("14.2.0", "2.41", "3.4.33")), "torch").cflags, IsEmpty());
-  EXPECT_THAT(step_of(plan_of("cortex-a53 --from source"), "torch").cflags, IsEmpty());
+  EXPECT_THAT(step_of(plan_of("cortex-a53"), "torch").method.cflags, ElementsAre("-fclang-abi-compat=17"));
+  EXPECT_THAT(step_of(plan_of("cortex-a53", with_gcc("14.2.0", "2.41", "3.4.33")), "torch").method.cflags, IsEmpty());
+  EXPECT_THAT(step_of(plan_of("cortex-a53 --from source"), "torch").method.cflags, IsEmpty());
 }
 
 TEST(Choice, TheReleaseSettlesProviderBaseAndCompanions) {
@@ -167,8 +122,6 @@ TEST(Refusal, NamesTheCause) {
   EXPECT_THAT(refusal("a53 --torch 1.5"), HasSubstr("which has 1.7.1, 1.13.1, 2.6.0, 2.14.1; torch 1.5 has no wheel"));
   EXPECT_THAT(refusal("riscv64 --torch 1.13"), HasSubstr("Debian's torch 1.13.1 is not built for riscv64"));
   EXPECT_THAT(refusal("a53 --from torchvision=wheel"), HasSubstr("does not share the ABI of torch from debian"));
-  EXPECT_THAT(refusal("a53 --torch 2.9 --from torchvision=source"),
-              HasSubstr("torchvision 0.24 is not served from source"));
   EXPECT_THAT(refusal("a53 --from opencv=wheel"), HasSubstr("opencv has no recipe for the provider 'wheel'"));
   EXPECT_THAT(refusal("a53 --without zlib"), HasSubstr("needs zlib, which is left out"));
   EXPECT_THAT(refusal("a53 -D torch:A=1"), HasSubstr("-D has no effect on torch"));
@@ -229,8 +182,8 @@ Texts inputs_in(Step& step, Target& target) {
   auto add = [&](Strings& list) {
     for (auto& text : list) texts.push_back(&text);
   };
-  for (auto& each : step.archives) texts.insert(texts.end(), {&each.file.sha256, &each.into});
-  for (auto& each : step.archives) add(each.only);
+  for (auto& each : method.archives) texts.insert(texts.end(), {&each.file.sha256, &each.into});
+  for (auto& each : method.archives) add(each.only);
   for (auto& each : method.files) texts.insert(texts.end(), {&each.to, &each.content});
   for (auto& each : method.fixes) texts.insert(texts.end(), {&each.file, &each.find, &each.replace});
   for (auto* pairs : {&method.move, &method.links, &method.job.install, &method.wheel.take, &method.wheel.load,
@@ -240,7 +193,7 @@ Texts inputs_in(Step& step, Target& target) {
   for (auto* map : {&method.job.options, &method.environment, &method.headers}) {
     for (auto& [name, value] : *map) texts.push_back(&value);
   }
-  for (auto* list : {&method.drop, &method.licenses, &method.job.targets}) add(*list);
+  for (auto* list : {&method.drop, &method.omit, &method.licenses, &method.job.targets}) add(*list);
   for (auto& command : method.generate) add(command);
   for (auto& [glob, symbols] : method.weaken) add(symbols);
   for (auto& group : method.groups) add(group.flags);

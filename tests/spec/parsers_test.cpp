@@ -59,6 +59,30 @@ TEST(Settings, AnyTextIsReadOrRefusedAsBadInput) {
   }));
 }
 
+TEST(Settings, NameAPrefixAndARepositoryBesideTheFile) {
+  Request request =
+      request_of("static = true\nfrom = 'ZLib=/opt/My Libs'\nsource = ['a=git+../A@v1', 'b=git+git@host:b']");
+  EXPECT_TRUE(request.is_static);
+  EXPECT_EQ(request.providers.at("zlib"), "prefix");
+  EXPECT_EQ(request.prefixes.at("zlib"), "/opt/My Libs");
+  EXPECT_EQ(request.sources.at("a"), "git+" + (fs::temp_directory_path() / "A@v1").string());
+  EXPECT_EQ(request.sources.at("b"), "git+git@host:b");
+  EXPECT_THAT(complaint("source = 'a=git+--upload-pack=x@y'"), HasSubstr("does not name a repository and a ref"));
+  EXPECT_THAT(complaint("source = 'a=git+/x@'"), HasSubstr("does not name a repository and a ref"));
+}
+
+TEST(GitSource, TheRefIsWhatFollowsThePath) {
+  EXPECT_TRUE(rc::check([] {
+    auto url = *rc::gen::element<std::string>("https://host/a.git", "ssh://git@host:22/a", "git@host:a/b", "/a/b",
+                                              "https://me:key@host/a", "file:///a");
+    std::string ref = "v" + *text_of("a1./-_");
+    GitSource source = parse_git_source("git+" + url + "@" + ref);
+    RC_ASSERT(source.url == url && source.ref == ref);
+    source = parse_git_source("git+" + url);
+    RC_ASSERT(source.url == url && source.ref == "HEAD");
+  }));
+}
+
 TEST(Lock, SurvivesARoundTrip) {
   EXPECT_TRUE(rc::check([](std::int64_t size, bool whole) {
     std::string version = *text_of("1:+~\"\\\n ");

@@ -1,0 +1,13 @@
+// A recipe's method as it applies to one build. Pure.
+#pragma once
+
+#include "spec/recipe.hpp"
+
+namespace crosstorch {
+
+// Only the parts whose conditions hold are left, and the release and each [[when]] are merged into the rest.
+Method tailor(Method method, const Release& release, const Circumstances& circumstances);
+
+void override_with(StringMap& options, const StringMap& more);
+
+}  // namespace crosstorch

@@ -1,0 +1,27 @@
+// What --with and --without come to, once each feature has brought in what it needs. Pure.
+#pragma once
+
+#include "plan/offers.hpp"
+
+namespace crosstorch {
+
+class Wishes {
+ public:
+  Wishes(const Request& request, const Catalog& catalog);
+
+  // The packages and features that are asked for.
+  Strings names() const;
+  // None if nothing was said of it.
+  std::optional<bool> wants(const std::string& name) const;
+  std::vector<Feature> features_of(const Recipe& recipe) const;
+  // Refuses a release or a provider that cannot give one of them.
+  void require_features(const Choice& choice) const;
+
+ private:
+  void add(const std::string& name, const std::string& needed_by);
+
+  const Catalog& catalog_;
+  std::map<std::string, bool> wanted_;
+};
+
+}  // namespace crosstorch

@@ -1,0 +1,45 @@
+#include "spec/condition.hpp"
+
+#include "spec/version.hpp"
+
+namespace crosstorch {
+namespace {
+
+std::optional<bool> optional_flag(const Table& table, const std::string& key) {
+  return table.has(key) ? std::optional(table.flag(key)) : std::nullopt;
+}
+
+}  // namespace
+
+bool Condition::holds(const Circumstances& circumstances) const {
+  auto is_asked_for = [&](const std::string& glob) {
+    return std::ranges::any_of(circumstances.with, [&](const std::string& name) { return glob_matches(glob, name); });
+  };
+  return (arch.empty() || arch == circumstances.arch) && in_range(circumstances.version, versions) &&
+         (compiler.empty() || compiler == circumstances.compiler) &&
+         (lacks.empty() || has(circumstances.lacks, lacks)) && std::ranges::all_of(with, is_asked_for) &&
+         is_static != !circumstances.is_static && is_bundled != !circumstances.is_bundled;
+}
+
+Condition read_condition(const Table& table, Strings other_keys) {
+  append(other_keys, {"arch", "versions", "compiler", "lacks", "with", "static", "bundled"});
+  table.allow(other_keys);
+  std::string compiler = table.text("compiler");
+  if (!has({"", kClang, kGcc}, compiler))
+    throw table.complain("compiler", "unknown compiler '" + compiler + "'", suggest(compiler, {kClang, kGcc}));
+  return {.arch = table.text("arch"),
+          .versions = read_range(table),
+          .compiler = compiler,
+          .lacks = table.text("lacks"),
+          .with = table.one_or_more("with"),
+          .is_static = optional_flag(table, "static"),
+          .is_bundled = optional_flag(table, "bundled")};
+}
+
+std::string read_range(const Table& table, const std::string& key) {
+  std::string versions = table.version(key);
+  if (!is_range(versions)) throw table.complain(key, "'" + key + "' is not a range", R"(write it as ">=2.4,<2.7")");
+  return versions;
+}
+
+}  // namespace crosstorch
