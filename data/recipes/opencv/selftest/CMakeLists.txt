@@ -1,3 +1,12 @@
 find_package(OpenCV REQUIRED)
 target_link_libraries(selftest PRIVATE ${OpenCV_LIBS})
 selftest_sources(opencv opencv.cpp)
+
+foreach(module highgui optflow video videoio)
+  if(TARGET opencv_${module})
+    selftest_sources(opencv ${module}.cpp)
+  endif()
+endforeach()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/../ffmpeg")
+  target_compile_definitions(selftest PRIVATE SELFTEST_FFMPEG)
+endif()

@@ -38,16 +38,21 @@ const Check kRoiAlignBackward("torchvision.roi-align-backward", [] {
   expect_autograd("roi_align's gradient", loss, {1, 1, 6, 6});
 });
 
-void expect_decoded_by(at::Tensor (*decode)(const at::Tensor&, vision::image::ImageReadMode, bool),
-                       const Image& image) {
-  const at::Tensor pixels = decode(at::tensor(image.file, at::kByte), vision::image::IMAGE_READ_MODE_RGB, false);
+void expect_pixels(const Image& image, const at::Tensor& pixels) {
   expect_image(image, pixels.size(2), pixels.size(1), values_of(pixels.permute({1, 2, 0})));
 }
 
-const Check kVisionJpeg("torchvision.decode-jpeg",
-                        [] { expect_decoded_by(vision::image::decode_jpeg, sample_jpeg()); });
+const Check kVisionJpeg("torchvision.decode-jpeg", [] {
+  const Image image = sample_jpeg();
+  expect_pixels(image,
+                vision::image::decode_jpeg(at::tensor(image.file, at::kByte), vision::image::IMAGE_READ_MODE_RGB));
+});
 
-const Check kVisionPng("torchvision.decode-png", [] { expect_decoded_by(vision::image::decode_png, sample_png()); });
+const Check kVisionPng("torchvision.decode-png", [] {
+  const Image image = sample_png();
+  expect_pixels(image,
+                vision::image::decode_png(at::tensor(image.file, at::kByte), vision::image::IMAGE_READ_MODE_RGB));
+});
 
 }  // namespace
 }  // namespace selftest
