@@ -2,8 +2,12 @@
 """Runs one row of the support matrix, and records it in data/support.toml and docs/support.md.
 
 Example: bench/matrix.py raspberry-pi-4 --torch 1.13
+
+A folder that --source names must be the same afterwards, byte for byte.
 """
 
+import hashlib
+import itertools
 import json
 import shlex
 import subprocess
@@ -15,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import record
+import sample
 
 SUPPORT = record.CHECKOUT / "data/support.toml"
 MAIN = ("torch", "torchvision", "opencv")
@@ -44,6 +49,31 @@ def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
     }
 
 
+def sample_row(tool: Path, target: str, flags: list[str], globs: list[str]) -> Row:
+    plan = json.loads(record.output_of(tool, "build", target, *flags, "--dry-run", "--json"))
+    torch = next(step for step in plan["steps"] if step["name"] == "torch")
+    count = sample.compile_sample(tool, [target, *flags], globs)
+    return {
+        "target": plan["target"],
+        "flags": shlex.join(flags),
+        "status": "configured",
+        "ran_on": "",
+        "packages": [f"torch {torch['version']} ({count} files compiled)"],
+        "glibc": plan["glibc"],
+        "limits": [],
+        "commit": record.commit(),
+    }
+
+
+def own_folders_digest(flags: list[str]) -> str:
+    digest = hashlib.sha256()
+    sources = [value.partition("=")[2] for flag, value in itertools.pairwise(flags) if flag == "--source"]
+    for path in sorted(path for source in sources for path in Path(source).rglob("*")):
+        digest.update(f"{path} {path.lstat().st_mode} {path.lstat().st_mtime_ns}".encode())
+        digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest()
+
+
 def save(rows: list[Row]) -> None:
     lines = ["# Written by bench/matrix.py.", "format = 1"]
     for row in rows:
@@ -57,9 +87,9 @@ def cells(row: Row) -> list[str]:
         f"`{row['status']}`" + (f" on {row['ran_on']}" if row["ran_on"] else ""),
         ", ".join(row["packages"]),
         row["glibc"],
-        ", ".join(row["limits"]) or "none",
-        str(row["megabytes"]),
-        str(row["cpu_seconds"]),
+        ", ".join(row["limits"]) or ("" if row["status"] == "configured" else "none"),
+        str(row.get("megabytes", "")),
+        str(row.get("cpu_seconds", "")),
         row["commit"],
     ]
 
@@ -67,10 +97,20 @@ def cells(row: Row) -> list[str]:
 def main() -> None:
     parser = record.parser(__doc__)
     parser.add_argument("-o", "--output", type=Path, help="keep the SDK here")
+    parser.add_argument("--resumed", action="store_true", help="build trees are reused, so record no CPU time")
+    parser.add_argument("--sample", action="append", metavar="GLOB", help="only configure torch, and compile these")
     parser.add_argument("target")
     arguments, flags = parser.parse_known_args()
+    before = own_folders_digest(flags)
     with tempfile.TemporaryDirectory() as scratch:
-        new = run_row(arguments.tool, arguments.target, flags, arguments.output or Path(scratch) / "sdk")
+        if arguments.sample:
+            new = sample_row(arguments.tool, arguments.target, flags, arguments.sample)
+        else:
+            new = run_row(arguments.tool, arguments.target, flags, arguments.output or Path(scratch) / "sdk")
+    if own_folders_digest(flags) != before:
+        sys.exit("the build changed a source folder; nothing is recorded")
+    if arguments.resumed:
+        new.pop("cpu_seconds", None)
     rows = {(row["target"], row["flags"]): row for row in [*tomllib.loads(SUPPORT.read_text()).get("route", []), new]}
     ordered = [rows[key] for key in sorted(rows)]
     save(ordered)
