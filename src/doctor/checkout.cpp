@@ -85,15 +85,20 @@ std::string edit_of(const Fix& fix) {
 
 void check_fixes(const fs::path& root, const Recipe& recipe, const std::string& version, Examination& result) {
   if (!recipe.methods.contains(kSource)) return;
+  const Method& method = recipe.methods.at(kSource);
+  bool is_bundled = std::ranges::all_of(method.own.bundled, [&](const Bundled& each) {
+    return !in_range(version, each.versions) || !list_folder(root / each.folder).empty();
+  });
   Strings needed;
-  for (const auto& fix : recipe.methods.at(kSource).fixes) {
+  for (const auto& fix : method.fixes) {
     // The fixes of a static build, of a feature or of one compiler are no faults of the checkout.
     Condition when = fix.when;
     if (version.empty()) when.versions.clear();
-    if (!when.holds({.arch = when.arch, .version = version, .is_bundled = when.is_bundled.value_or(false)})) continue;
+    if (!when.holds({.arch = when.arch, .version = version, .is_bundled = is_bundled})) continue;
     std::string text = text_of(root / fix.file);
     if (apply_fix(fix, text) != kApplied) continue;
-    result.findings.push_back({fix.id, fix.file + ": " + fix.why, edit_of(fix)});
+    if (std::ranges::find(result.findings, fix.id, &Finding::id) == result.findings.end())
+      result.findings.push_back({fix.id, fix.file + ": " + fix.why, edit_of(fix)});
     needed.push_back(fix.id);
   }
   if (needed.empty()) return;

@@ -126,7 +126,7 @@ class Chooser {
     bool has_own_source = choice.provider == kSource && choice.tree;
     Method whole = choice.provider == kPrefix ? Method{} : choice.recipe->methods.at(choice.provider);
     choice.features = wishes_.features_of(*choice.recipe);
-    choice.is_bundled = has_own_source && !whole.own.bundled.empty() && missing_from_tree(choice).empty();
+    choice.is_bundled = has_own_source && !whole.own.bundled.empty() && why_unbundled(choice, request_).empty();
     Circumstances circumstances = choices_.circumstances;
     circumstances.version = choice.release.version;
     circumstances.is_bundled = choice.is_bundled;
@@ -138,7 +138,7 @@ class Chooser {
     wishes_.require_features(choice);
     tailor_method(choice);
     if (choice.provider == kSource) built_[choice.recipe->name] = choice.release.version;
-    if (choice.provider == kSource && choice.tree) append(choices_.reasons, remarks_on_tree(choice));
+    if (choice.provider == kSource && choice.tree) append(choices_.reasons, remarks_on_tree(choice, request_));
     if (request_.provider == kSource && choice.provider == kDebian && !choice.recipe->methods.contains(kSource))
       refusals.emplace_back("it has no source recipe");
     if (!choice.release.base.empty()) base_ = choice.release.base;

@@ -21,6 +21,11 @@ bool serves(const Method& method, const std::string& series) {
   return std::ranges::any_of(method.releases, [&](const Release& each) { return in_series(each.version, series); });
 }
 
+bool is_named(const std::string& package, const Request& request) {
+  return request.providers.contains(package) || request.sources.contains(package) ||
+         (request.wanted.contains(package) && request.wanted.at(package));
+}
+
 // A tree may know no better than the series: PyTorch 1.13.1 calls itself 1.13.0a0.
 void require_series(const Recipe& recipe, const std::string& version, const Demand& demand, std::string_view flag) {
   if (demand.series.empty() || in_series(version, series_of(demand.series))) return;
@@ -65,19 +70,19 @@ Choice prefix_choice(const Recipe& recipe, const Request& request, const Finding
   choice.release.version = !version.empty() ? version : !demand.series.empty() ? demand.series : "unknown";
   // How it was built is not known, so it depends on no more than what the user also names.
   Strings depends = recipe.methods.contains(kSource) ? recipe.methods.at(kSource).depends : Strings{};
-  std::erase_if(depends, [&](const std::string& name) {
-    return !request.providers.contains(name) && !(request.wanted.contains(name) && request.wanted.at(name));
-  });
+  std::erase_if(depends, [&](const std::string& name) { return !is_named(name, request); });
   choice.release.depends = depends;
   return choice;
 }
 
-Strings missing_from_tree(const Choice& choice) {
-  Strings folders;
+std::string why_unbundled(const Choice& choice, const Request& request) {
+  Strings empty;
   for (const auto& [package, folder, versions] : choice.recipe->methods.at(kSource).own.bundled) {
-    if (in_range(choice.release.version, versions) && !has(choice.tree->filled, folder)) folders.push_back(folder);
+    if (!in_range(choice.release.version, versions)) continue;
+    if (is_named(package, request)) return fmt::format("{} is asked for, and an SDK has room for one", package);
+    if (!has(choice.tree->filled, folder)) empty.push_back(folder);
   }
-  return folders;
+  return empty.empty() ? "" : "its tree has nothing in " + join(empty, ", ");
 }
 
 void defer_to_tree(Choice& choice) {
@@ -88,7 +93,7 @@ void defer_to_tree(Choice& choice) {
     std::erase(method.depends, each.package);
 }
 
-Strings remarks_on_tree(const Choice& choice) {
+Strings remarks_on_tree(const Choice& choice, const Request& request) {
   const Method& method = choice.method;
   const std::string& name = choice.recipe->name;
   Strings remarks;
@@ -100,8 +105,8 @@ Strings remarks_on_tree(const Choice& choice) {
     remarks.push_back(
         fmt::format("{} will be cloned from {}, and what it holds may change the plan", name, choice.git.url));
   } else if (!method.own.bundled.empty() && !choice.is_bundled) {
-    remarks.push_back(fmt::format("{} gets its dependencies from their recipes, since its tree has nothing in {}", name,
-                                  join(missing_from_tree(choice), ", ")));
+    remarks.push_back(
+        fmt::format("{} gets its dependencies from their recipes, since {}", name, why_unbundled(choice, request)));
   }
   return remarks;
 }

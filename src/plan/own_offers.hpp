@@ -10,11 +10,11 @@ std::optional<Choice> own_choice(const Recipe& recipe, const Request& request, c
                                  const Demand& demand);
 Choice prefix_choice(const Recipe& recipe, const Request& request, const Findings& findings, const Demand& demand);
 
-// The packages that the tree must have to build without the recipes of its dependencies, and has not.
-Strings missing_from_tree(const Choice& choice);
+// Why a tree cannot be built with its own copies of its dependencies; empty if it can.
+std::string why_unbundled(const Choice& choice, const Request& request);
 // Leaves out of a tailored method the archives and dependencies that the tree brings itself.
 void defer_to_tree(Choice& choice);
 // What a user should know about how the tree is built.
-Strings remarks_on_tree(const Choice& choice);
+Strings remarks_on_tree(const Choice& choice, const Request& request);
 
 }  // namespace crosstorch

@@ -29,10 +29,10 @@ TEST_F(OldRelease, TheKernelAssemblesWithGnuAsAndStillCopiesWholeRegisters) {
   write_file(tree.path() / file, moves);
   Strings assemble = {"aarch64-linux-gnu-gcc", "-c", file, "-o", "kernel.o"};
   ASSERT_THAT(in_tree(assemble).output, HasSubstr("operand mismatch"));
-  EXPECT_EQ(fix("torch").at("whole-register-move"), "applied");
+  EXPECT_EQ(fix("torch").at("neon-mov-4s"), "applied");
   ASSERT_TRUE(in_tree(assemble).ok());
   EXPECT_THAT(in_tree({"llvm-objdump-19", "-d", "kernel.o"}).output, HasSubstr("v22.16b, v23.16b"));
-  EXPECT_EQ(fix("torch").at("whole-register-move"), "already fixed");
+  EXPECT_EQ(fix("torch").at("neon-mov-4s"), "already fixed");
 }
 
 TEST_F(OldRelease, ThrustsHostVectorIsDeclaredAndNoOptimisationIsForced) {

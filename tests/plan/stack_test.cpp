@@ -77,6 +77,14 @@ TEST(TreePlan, WithAnEmptySubmoduleItGetsTheRecipesAndSaysSo) {
   EXPECT_THAT(plan.reasons, ElementsAre(HasSubstr("has nothing in third_party/onnx")));
 }
 
+TEST(TreePlan, ADependencyThatIsAskedForIsNotBuiltTwice) {
+  for (std::string flag : {"--with protobuf", "--from protobuf=source"}) {
+    Plan plan = plan_of("a53 --source torch=pytorch --from source " + flag, clone_of("2.6.0"));
+    EXPECT_THAT(step_of(plan, "torch").sysroot, Contains("protobuf"));
+    EXPECT_THAT(plan.reasons, ElementsAre(HasSubstr("since protobuf is asked for")));
+  }
+}
+
 TEST(TreePlan, ItsVersionChoosesTheFixesAndTheCompanions) {
   Plan plan = plan_of("a53 --source torch=pytorch --from source", clone_of("1.7.0", "flatbuffers"));
   EXPECT_THAT(step_of(plan, "torch").tools, ElementsAre("protobuf:host:torch", "sleef:host:torch"));
