@@ -11,6 +11,8 @@ _crosstorch() {
     choices=$("$program" targets | sed -n 's/^\([^ :]\+\).*/\1/p')
   elif [[ $previous == --from ]]; then
     choices='prebuilt source debian wheel'
+  elif [[ $previous == --profile ]]; then
+    choices='release relwithdebinfo debug'
   elif [[ $previous == --on ]]; then
     choices='qemu native ssh://'
   fi

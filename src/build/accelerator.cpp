@@ -5,6 +5,7 @@
 #include <set>
 
 #include "build/batches.hpp"
+#include "build/debug_info.hpp"
 #include "build/launcher.hpp"
 #include "os/machine.hpp"
 #include "os/tree.hpp"
@@ -100,12 +101,14 @@ Strings install_launcher(const fs::path& tree) {
   return {accelerator_folder(tree) / "crosstorch", kLaunchCommand, tree};
 }
 
-int prepare_accelerator(const fs::path& tree, const Method& method, const Workshop& shop, int local_jobs) {
+int prepare_accelerator(const fs::path& tree, const Step& step, const Workshop& shop, int local_jobs) {
+  const Method& method = step.method;
   fs::path folder = accelerator_folder(tree);
   LaunchRules rules{.groups = method.groups,
                     .is_gcc = shop.tools.vendor.has_value(),
                     .linker = shop.tools.linker,
-                    .local_jobs = local_jobs};
+                    .local_jobs = local_jobs,
+                    .last_flags = profile_flags(step, tree)};
   // GCC knows -Oz only from release 12.
   for (auto& group : rules.groups) std::ranges::replace(group.flags, "-Oz", rules.is_gcc ? "-Os" : "-Oz");
   if (std::ranges::any_of(rules.groups, [](const Group& group) { return group.batch > 1; })) {

@@ -42,6 +42,7 @@ bool is_worth_sending(const fs::path& source, const fs::path& tree, const Group&
 
 Outcome Compiler::compile(Strings command, const Group& group) {
   append(command, group.flags);
+  append(command, rules_.last_flags);
   if (rules_.distcc.empty()) return here(command, group);
   auto core = take_free_core(tree_, rules_.local_jobs);
   if (!core && is_worth_sending(value_after(command, "-c"), tree_, group)) {

@@ -11,7 +11,7 @@ namespace crosstorch {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, files, except, header, flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, objects, sources, macros)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRules, groups, batches, is_gcc, linker, ccache, distcc, environment,
-                                   local_jobs)
+                                   local_jobs, last_flags)
 
 LaunchRules LaunchRules::load(const fs::path& tree) {
   return nlohmann::json::parse(read_file(accelerator_folder(tree) / "rules.json"));

@@ -33,6 +33,7 @@ struct LaunchRules {
   std::string distcc;     // Empty if there are no workers.
   StringMap environment;  // For those two and the compiler.
   int local_jobs = 1;
+  Strings last_flags;  // For every compile, after its group's.
 };
 
 struct CompileRecord {

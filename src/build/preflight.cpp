@@ -11,6 +11,8 @@ namespace {
 // Packages, while they are downloaded and unpacked.
 constexpr std::int64_t kPrebuiltStepMb = 150;
 constexpr std::int64_t kSlackMb = 20;
+// An estimate of how debug information swells a build.
+constexpr std::int64_t kDebugFactor = 6;
 
 struct Shortage {
   void need(bool installed, const std::string& program, const std::string& package) {
@@ -66,6 +68,7 @@ void require_host_tools(const Plan& plan, const HostTools& tools, bool compiles)
   if (compiles || builds_from_source(plan)) shortage.need_compiler(tools);
   if (builds_from_source(plan) && !plan.target.qemu_cpu.empty())
     shortage.need(!tools.qemu.empty(), "qemu-" + plan.target.arch, "qemu-user");
+  if (plan.profile != kRelease) shortage.need(!tools.objcopy.empty(), "llvm-objcopy", "llvm-19");
   if (any_step_needs(plan, "fortran")) {
     std::string package =
         plan.target.arch == host_arch() ? "gfortran" : "gfortran-" + replace_all(plan.target.triple, "_", "-");
@@ -102,8 +105,9 @@ void require_disk(const Workshop& shop, const Layers& found, const fs::path& out
       sdk_mb += kPrebuiltStepMb;
     } else {
       fs::path tree = shop.store.trees() / tree_name(step, shop.plan, shop.compiler_of(step));
-      cache_mb += std::max(step.method.disk_mb - megabytes(tree), kSlackMb);
-      sdk_mb += step.method.disk_mb / 20;
+      std::int64_t disk_mb = step.method.disk_mb * (step.profile == kRelease ? 1 : kDebugFactor);
+      cache_mb += std::max(disk_mb - megabytes(tree), kSlackMb);
+      sdk_mb += disk_mb / 20;
     }
   }
   bool together = same_file_system(shop.store.folder(), output);

@@ -3,6 +3,7 @@
 #include "acquire/own_source.hpp"
 #include "build/accelerator.hpp"
 #include "build/cmake_driver.hpp"
+#include "build/debug_info.hpp"
 #include "build/fixes.hpp"
 #include "build/relink.hpp"
 #include "build/shaping.hpp"
@@ -55,13 +56,14 @@ class SourceBuild {
     inputs += sha256_of_file(tree_ / "src.files") + read_file_or_empty(tree_ / "toolchain.cmake");
     cmake_.configure(tree_ / "src" / step_.method.job.cmake_dir, options, inputs);
     int jobs = shop_.jobs > 0 ? shop_.jobs : jobs_for(usable_cores(), free_memory_mb(), step_.method.job_memory_mb);
-    if (step_.work == Work::kSource) jobs = prepare_accelerator(tree_, step_.method, shop_, jobs);
+    if (step_.work == Work::kSource) jobs = prepare_accelerator(tree_, step_, shop_, jobs);
     cmake_.build(step_.method.job.targets, jobs, shop_.progress);
     if (step_.work == Work::kSource) report_acceleration(tree_, shop_);
     install(layer.root());
     rearrange(step_.method, layer.root(), placeholders_);
     require_promised(layer.root());
     relocate(layer.root());
+    keep_debug_info(step_, tree_, shop_.tools, layer.root());
     keep_licenses(layer.licenses() / step_.name);
   }
 

@@ -18,6 +18,7 @@ struct BuildFlags {
   std::string target;
   std::string output;
   std::string torch;
+  std::string profile;
   std::string glibc;
   std::string sysroot;
   std::string toolchain;
@@ -42,6 +43,7 @@ Request request_from(const BuildFlags& flags) {
   if (!flags.target.empty()) request.target = flags.target;
   if (!flags.output.empty()) request.output = flags.output;
   if (!flags.torch.empty()) request.set_version("torch", flags.torch);
+  if (!flags.profile.empty()) request.set_profile(flags.profile);
   if (!flags.glibc.empty()) request.set_glibc(flags.glibc);
   if (!flags.sysroot.empty()) request.sysroot = fs::absolute(flags.sysroot).lexically_normal();
   if (!flags.toolchain.empty()) request.toolchain = flags.toolchain;
@@ -136,10 +138,11 @@ void add_build(Arguments& program) {
   auto flags = std::make_shared<BuildFlags>();
   program.command("build", "Make an SDK and prove it")
       .optional("target", "", flags->target, "A name, an alias, a TOML file, or native")
-      .optional("-o,--output", "SDK", flags->output, "Where the SDK goes (default: sdk-TARGET)")
+      .optional("-o,--output", "SDK", flags->output, "Where the SDK goes (default: sdk-TARGET, or sdk-TARGET-PROFILE)")
       .optional("--torch", "VERSION", flags->torch, "The torch release; torchvision follows it")
       .repeated("--from", "[PKG=]PROVIDER", flags->from,
                 "prebuilt (the default), debian, wheel, source; for PKG also a DIR")
+      .optional("--profile", "NAME", flags->profile, "release (the default), relwithdebinfo or debug")
       .optional("--glibc", "VERSION", flags->glibc, "Refuse whatever needs a newer glibc")
       .optional("--sysroot", "DIR", flags->sysroot, "A copy of the board's root, whose glibc is the floor")
       .optional("--toolchain", "PREFIX|FILE", flags->toolchain, "A vendor's GCC, whose runtimes are then the base")

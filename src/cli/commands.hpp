@@ -5,6 +5,7 @@
 
 namespace crosstorch {
 
+void add_bench(Arguments& program);
 void add_build(Arguments& program);
 void add_bundle(Arguments& program);
 void add_cache(Arguments& program);

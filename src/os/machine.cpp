@@ -70,6 +70,13 @@ std::string host_arch() {
   return names.machine;
 }
 
+Strings host_cpu_features() {
+  for (const auto& line : split(read_file_or_empty("/proc/cpuinfo"), "\n")) {
+    if (line.starts_with("flags") || line.starts_with("Features")) return split(line.substr(line.find(':') + 1), " ");
+  }
+  return {};
+}
+
 int usable_cores() {
   cpu_set_t cores;
   std::int64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "os/error.hpp"
+#include "os/text.hpp"
 
 namespace crosstorch {
 
@@ -16,6 +17,8 @@ std::optional<std::string> environment_variable(const char* name);
 std::optional<fs::path> find_host_program(const std::string& name);
 fs::path own_executable();
 std::string host_arch();
+// As /proc/cpuinfo lists them for the first core.
+Strings host_cpu_features();
 
 // These respect a container's limits.
 int usable_cores();

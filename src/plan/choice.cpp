@@ -55,6 +55,11 @@ class Chooser {
     return recipe.is_default && (recipe.follows.empty() || is_root(catalog_.recipe(recipe.follows)));
   }
 
+  // What is there only as a dependency stays optimised, and is shared with the release SDK.
+  std::string profile_of(const Recipe& recipe) const {
+    return is_root(recipe) && recipe.methods.contains(kSource) ? request_.profile : kRelease;
+  }
+
   // Such a package settles the base and the string ABI, and the others go along with it.
   bool leads(const Recipe& recipe) const {
     return recipe.follows.empty() && (recipe.methods.contains(kWheel) || request_.versions.contains(recipe.name));
@@ -73,7 +78,8 @@ class Chooser {
     std::string provider = value_or(request_.providers, recipe.name, usual_provider(recipe, leader));
     if (provider == kPrebuilt && leader != nullptr) provider = usual_provider(recipe, leader);
     if (provider != kPrebuilt) return {provider};
-    bool must_build = request_.is_static || (!leads(recipe) && !wishes_.features_of(recipe).empty());
+    bool must_build = request_.is_static || profile_of(recipe) != kRelease ||
+                      (!leads(recipe) && !wishes_.features_of(recipe).empty());
     if (must_build && recipe.methods.contains(kSource)) return {kSource};
     Strings order = {kDebian, kWheel};
     std::erase_if(order, [&](const std::string& name) { return !recipe.methods.contains(name); });
@@ -105,6 +111,7 @@ class Chooser {
             .old_abi = choices_.old_abi,
             .default_only = leads(recipe),
             .insist = named && request_.versions.contains(recipe.name),
+            .debuggable = profile_of(recipe) != kRelease,
             .leader = leader,
             .built = built_};
   }
@@ -126,6 +133,7 @@ class Chooser {
     bool has_own_source = choice.provider == kSource && choice.tree;
     Method whole = choice.provider == kPrefix ? Method{} : choice.recipe->methods.at(choice.provider);
     choice.features = wishes_.features_of(*choice.recipe);
+    choice.profile = profile_of(*choice.recipe);
     choice.is_bundled = has_own_source && !whole.own.bundled.empty() && why_unbundled(choice, request_).empty();
     Circumstances circumstances = choices_.circumstances;
     circumstances.version = choice.release.version;
@@ -242,8 +250,11 @@ struct Adviser {
 
   // A wheel is tried as `prebuilt` would try it, and one that only another index could serve does not count.
   bool works(const Recipe& recipe, const std::string& provider, const std::string& series) const {
-    Request other{
-        .provider = provider, .wanted = request.wanted, .glibc = request.glibc, .is_static = request.is_static};
+    Request other{.provider = provider,
+                  .wanted = request.wanted,
+                  .glibc = request.glibc,
+                  .is_static = request.is_static,
+                  .profile = request.profile};
     Offer offer = Market(other, target, catalog, findings).offer(recipe, provider, {.series = series});
     if (!offer.choice || offer.choice->tree) return false;
     const std::string& gpu = offer.choice->pip.gpu;
@@ -263,6 +274,7 @@ struct Adviser {
     if (!request.glibc.empty()) append(words, {"--glibc", request.glibc});
     if (!request.sysroot.empty()) append(words, {"--sysroot", request.sysroot});
     if (!request.toolchain.empty()) append(words, {"--toolchain", request.toolchain});
+    if (request.profile != kRelease) append(words, {"--profile", request.profile});
     if (request.is_static) words.emplace_back("--static");
     for (const auto& [name, wanted] : request.wanted) append(words, {wanted ? "--with" : "--without", name});
     return shell_line(words);

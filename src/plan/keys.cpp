@@ -79,6 +79,7 @@ void list_target(const Step& step, const Target& target, Listing& listing) {
   if (step.work == Work::kHostTools) return;
   listing.add("target", {target.arch, target.triple});
   if (step.is_prebuilt()) return;
+  if (step.profile != kRelease) listing.add("profile", {step.profile});
   if (step.is_static) listing.add("linkage", {"static"});
   for (const auto& feature : step.features) listing.add("feature", {feature.name});
   listing.add("cpu-flags", target.cpu_flags);

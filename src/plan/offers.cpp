@@ -115,6 +115,8 @@ Offer Market::offer(const Recipe& recipe, const std::string& provider, const Dem
     return refuse(fmt::format("{} has no recipe for the provider '{}'", recipe.name, provider));
   if (request_.is_static && provider != kSource)
     return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
+  if (demand.debuggable && provider != kSource)
+    return refuse(fmt::format("{} from {} has no debug information", recipe.name, provider));
   if (auto own = provider == kSource ? own_choice(recipe, request_, findings_, demand) : std::nullopt)
     return from_tree(*own, demand);
   if (provider == kDebian && demand.old_abi && recipe.passes_strings)

@@ -43,6 +43,7 @@ struct Choice {
   Method method;  // Tailored to this build.
   std::vector<Feature> features;
   bool is_bundled = false;
+  std::string profile = kRelease;
 };
 
 // Either a choice, or why there is none.
@@ -58,6 +59,7 @@ struct Demand {
   bool old_abi = false;            // Likewise.
   bool default_only = false;       // Without a series, no other than the provider's default release will do.
   bool insist = false;             // Also take a wheel that is known not to run on the CPU.
+  bool debuggable = false;         // It is wanted with debug information.
   const Choice* leader = nullptr;  // The package that this one follows.
   StringMap built;                 // The versions of the packages that are known to come from source.
 };

@@ -45,6 +45,7 @@ class Planner {
   Plan run() {
     plan_.base = choices_.base;
     plan_.is_static = request_.is_static;
+    plan_.profile = request_.profile;
     if (plan_.is_static) {
       append(plan_.base.packages, plan_.base.static_packages);
       append(plan_.base.extras, plan_.base.static_packages);
@@ -145,6 +146,7 @@ class Planner {
     const std::string& name = choice.recipe->name;
     Step step = step_for(choice, Work::kSource);
     step.is_static = plan_.is_static;
+    step.profile = choice.profile;
     StringMap& options = step.method.job.options;
     if (plan_.target.options.contains(name)) override_with(options, plan_.target.options.at(name));
     if (request_.options.contains(name)) override_with(options, request_.options.at(name));

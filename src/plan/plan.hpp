@@ -37,6 +37,7 @@ struct Step {
   Method method;  // The recipe as it applies here, with every option merged into `job`.
   std::vector<Feature> features;
   bool is_static = false;
+  std::string profile = kRelease;
   OwnFiles own;
   GitSource git;
   AptQuestion apt;
@@ -51,6 +52,7 @@ struct Plan {
   std::vector<Step> steps;  // Each after those that it needs.
   Strings sysroot;          // The steps whose layers make the SDK, in the order in which they are merged.
   bool is_static = false;
+  std::string profile;
   Strings reasons;  // Why a package comes from where it does, wherever there was a choice.
 };
 

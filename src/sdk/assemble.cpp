@@ -78,7 +78,8 @@ Manifest describe(const Layers& layers, const Plan& plan) {
                     .base = plan.base.name,
                     .glibc = plan.base.glibc,
                     .runs_on = plan.base.runs_on,
-                    .is_static = plan.is_static};
+                    .is_static = plan.is_static,
+                    .profile = plan.profile};
   for (const auto& step : plan.steps) {
     const StepReport& report = layers.at(step.name).report;
     manifest.steps.push_back(report.step);

@@ -101,7 +101,8 @@ Plan preview_plan(const Request& request, const DataFolders& data) { return Inqu
 BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::path& lock_file, Progress& progress) {
   Inquiry inquiry(request, data);
   Plan plan = inquiry.plan();
-  fs::path output = request.output.empty() ? fs::path("sdk-" + plan.target.name) : request.output;
+  std::string suffix = request.profile == kRelease ? "" : "-" + request.profile;
+  fs::path output = request.output.empty() ? fs::path("sdk-" + plan.target.name + suffix) : request.output;
   HostTools tools = HostTools::find(plan.target, inquiry.vendor);
   require_usable_output(output);
   require_machine(plan, tools, request);

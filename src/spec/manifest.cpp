@@ -56,8 +56,10 @@ Manifest read_manifest(const Json& json, const fs::path& file) {
                     .packages = read_packages(json.at("packages")),
                     .steps = json.at("steps"),
                     .proof = {json.at("status"), json.at("ran_on"), json.at("checks")},
-                    .is_static = json.value("static", false)};
+                    .is_static = json.value("static", false),
+                    .profile = json.value("profile", kRelease)};
   manifest.target.name = json.at("target");
+  manifest.target.cpu_features = json.at("device").value("cpu_features", Strings{});
   return manifest;
 }
 
@@ -95,7 +97,9 @@ std::string format_manifest(const Manifest& manifest) {
                {"status", manifest.proof.status},
                {"ran_on", manifest.proof.ran_on},
                {"checks", manifest.proof.checks},
-               {"static", manifest.is_static}};
+               {"static", manifest.is_static},
+               {"profile", manifest.profile}};
+  json["device"]["cpu_features"] = manifest.target.cpu_features;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/profile.hpp"
 #include "spec/recipe.hpp"
 #include "spec/target.hpp"
 
@@ -57,6 +58,7 @@ struct Manifest {
   std::vector<StepRecord> steps;
   Proof proof;
   bool is_static = false;
+  std::string profile = kRelease;
 };
 
 // CMake splits, expands or fails to quote a path that has one of these.

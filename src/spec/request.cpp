@@ -106,13 +106,20 @@ void Request::set_version(const std::string& package, const std::string& version
   versions[package] = checked_version(version, package);
 }
 
+void Request::set_profile(const std::string& name) {
+  const Strings known = {kRelease, kRelWithDebInfo, kDebug};
+  if (!has(known, lower(name))) throw bad_input(fmt::format("unknown profile '{}'", name), suggest(name, known));
+  profile = lower(name);
+}
+
 void Request::set_glibc(const std::string& version) { glibc = checked_version(version, "glibc"); }
 
 Request load_request(const fs::path& file) {
   Table table = Table::load(file);
   if (table.has("format")) table.require_format(1);
-  table.allow({"format", "target", "output", "torch", "from", "source", "define", "with", "without", "glibc", "sysroot",
-               "toolchain", "jobs", "workers", "offline", "locked", "verify", "accelerate", "static"});
+  table.allow({"format",  "target",  "output", "torch",      "from",      "source", "define",
+               "with",    "without", "glibc",  "sysroot",    "toolchain", "jobs",   "workers",
+               "offline", "locked",  "verify", "accelerate", "static",    "profile"});
   if (table.has("jobs") && (table.number("jobs") < 1 || table.number("jobs") > 4096)) {
     throw table.complain("jobs", "'jobs' must be between 1 and 4096");
   }
@@ -130,6 +137,7 @@ Request load_request(const fs::path& file) {
   using Text = const std::string&;
   apply(table, "torch", version_of(table, "torch"), [&](Text text) { request.set_version("torch", text); });
   apply(table, "glibc", version_of(table, "glibc"), [&](Text text) { request.set_glibc(text); });
+  apply(table, "profile", {table.text("profile", kRelease)}, [&](Text text) { request.set_profile(text); });
   apply(table, "from", table.one_or_more("from"), [&](Text text) { request.add_from(text, folder); });
   apply(table, "source", table.one_or_more("source"), [&](Text text) { request.add_source(text, folder); });
   apply(table, "define", table.one_or_more("define"), [&](Text text) { request.add_define(text); });

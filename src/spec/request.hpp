@@ -6,6 +6,7 @@
 
 #include "os/error.hpp"
 #include "os/text.hpp"
+#include "spec/profile.hpp"
 
 namespace crosstorch {
 
@@ -30,6 +31,7 @@ struct Request {
   void add_without(const std::string& list);
   void set_workers(const Strings& lists);
   void set_version(const std::string& package, const std::string& version);
+  void set_profile(const std::string& name);
   void set_glibc(const std::string& version);
 
   std::string target;
@@ -53,6 +55,7 @@ struct Request {
   bool verify = true;
   bool accelerate = true;
   bool is_static = false;
+  std::string profile = kRelease;
 };
 
 // Reads a crosstorch.toml; docs/guide.md specifies it.

@@ -36,7 +36,7 @@ std::string glibc_of(const Table& table) {
 Target load_target(const fs::path& file) {
   Table table = Table::load(file);
   table.require_format(1).allow({"format", "summary", "aliases", "arch", "triple", "debian_arch", "cpu_flags",
-                                 "link_flags", "gcc_flags", "qemu_cpu", "glibc", "options"});
+                                 "link_flags", "gcc_flags", "qemu_cpu", "cpu_features", "glibc", "options"});
   Target target{.name = file.stem(),
                 .summary = table.text("summary"),
                 .aliases = table.texts("aliases"),
@@ -47,6 +47,7 @@ Target load_target(const fs::path& file) {
                 .link_flags = words(table, "link_flags"),
                 .gcc_flags = words(table, "gcc_flags"),
                 .qemu_cpu = table.has("qemu_cpu") ? word(table, "qemu_cpu") : "",
+                .cpu_features = table.texts("cpu_features"),
                 .glibc = table.has("glibc") ? glibc_of(table) : ""};
   Table options = table.table("options");
   for (const auto& package : options.keys()) target.options[package] = options.settings(package);

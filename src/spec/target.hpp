@@ -21,6 +21,7 @@ struct Target {
   Strings link_flags;
   Strings gcc_flags;
   std::string qemu_cpu;
+  Strings cpu_features;                      // What /proc/cpuinfo must list where its programs run without QEMU.
   std::map<std::string, StringMap> options;  // By package.
   std::string glibc;                         // What the device has; empty if that is not known.
 };

@@ -27,7 +27,7 @@ void scan(Sysroot& sysroot) {
   for (const auto& path : list_tree(sysroot.root)) {
     bool is_link = fs::is_symlink(sysroot.root / path);
     (is_link ? sysroot.links : sysroot.files).push_back(path);
-    if (is_link || path.starts_with("usr/include/")) continue;
+    if (is_link || path.starts_with("usr/include/") || has(split(path, "/"), kDebugFiles)) continue;
     try {
       if (auto binary = read_elf(sysroot.root / path)) sysroot.binaries[path] = *binary;
     } catch (const Error&) {

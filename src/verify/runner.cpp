@@ -24,6 +24,7 @@ class QemuRunner : public Runner {
   QemuRunner(Strings emulator, std::string cpu) : emulator_(std::move(emulator)), cpu_(std::move(cpu)) {}
 
   std::string description() const override { return fmt::format("an emulated {} (QEMU)", cpu_); }
+  bool is_emulated() const override { return true; }
 
   Command command(const fs::path& program, const Strings& arguments, StringMap environment) override {
     Strings words = emulator_;
@@ -122,6 +123,13 @@ class SshRunner : public Runner {
   fs::path shipped_;
 };
 
+Strings features_lacking_here(const Target& target) {
+  if (target.arch != host_arch()) return {};
+  Strings lacking = target.cpu_features;
+  std::erase_if(lacking, [listed = host_cpu_features()](const std::string& feature) { return has(listed, feature); });
+  return lacking;
+}
+
 // After one crash QEMU would leave two in the current folder, its own and the program's.
 void forbid_core_files() {
   rlimit limit{};
@@ -140,22 +148,30 @@ std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, 
   const Strings known = {"qemu", "native", "ssh://HOST"};
   if (!on.empty() && !has(known, on)) throw bad_input(fmt::format("--on does not know '{}'", on), suggest(on, known));
   Strings emulator = emulator_command(tools, target, sdk / "sysroot");
-  if (on != "native" && !emulator.empty()) return std::make_unique<QemuRunner>(emulator, target.qemu_cpu);
+  if (on != "native" && !emulator.empty())
+    return std::make_unique<QemuRunner>(emulator, split(target.qemu_cpu, ",").front());
   if (on == "qemu") throw cannot_run(target);
   // This machine's CPU may accept more than the target's, so it stands in only when asked, or when the target names no
   // model.
-  if (target.arch == host_arch() && (on == "native" || target.qemu_cpu.empty())) {
+  Strings lacking = features_lacking_here(target);
+  if (target.arch == host_arch() && lacking.empty() && (on == "native" || target.qemu_cpu.empty())) {
     return std::make_unique<NativeRunner>(sdk / "sysroot", target.triple);
   }
   if (on.empty()) return nullptr;
+  if (!lacking.empty())
+    throw Error(Exit::kCannotRun, fmt::format("this CPU lacks {}, which {} needs", join(lacking, ", "), target.name),
+                "drop --on native");
   throw Error(Exit::kCannotRun, fmt::format("this machine is {}, and {} is {}", host_arch(), target.name, target.arch),
               "drop --on native");
 }
 
 Error cannot_run(const Target& target) {
-  return {Exit::kCannotRun, fmt::format("there is no way to run programs for {} here", target.name),
-          target.qemu_cpu.empty() ? "the target names no qemu_cpu; add one, or use --on"
-                                  : fmt::format("qemu-{} is missing: sudo apt-get install qemu-user", target.arch)};
+  std::string lacking = join(features_lacking_here(target), ", ");
+  std::string help = !target.qemu_cpu.empty()
+                         ? fmt::format("qemu-{} is missing: sudo apt-get install qemu-user", target.arch)
+                     : lacking.empty() ? "the target names no qemu_cpu; add one, or use --on"
+                                       : fmt::format("this CPU lacks {}; use --on with a machine that has it", lacking);
+  return {Exit::kCannotRun, fmt::format("there is no way to run programs for {} here", target.name), help};
 }
 
 void require_program_for(const Target& target, const fs::path& program) {

@@ -19,6 +19,7 @@ class Runner {
 
   // Says whether the CPU is real or emulated.
   virtual std::string description() const = 0;
+  virtual bool is_emulated() const { return false; }
   // A command for this machine that runs the program there, with the SDK's libraries.
   virtual Command command(const fs::path& program, const Strings& arguments, StringMap environment) = 0;
   // Turns that command's outcome into the program's. Throws if the way there failed.

@@ -12,6 +12,7 @@ namespace {
 void apply_flag(Request& request, const std::string& flag, const std::string& value) {
   if (flag == "--from") return request.add_from(value);
   if (flag == "--torch") return request.set_version("torch", value);
+  if (flag == "--profile") return request.set_profile(value);
   if (flag == "--glibc") return request.set_glibc(value);
   if (flag == "--with") return request.add_with(value);
   if (flag == "--without") return request.add_without(value);
