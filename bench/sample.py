@@ -1,8 +1,10 @@
 """Earns the status `configured`: stops a real build once torch is configured, and compiles some of its files."""
 
+import contextlib
 import fnmatch
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -11,21 +13,20 @@ import tempfile
 import time
 from pathlib import Path
 
-import record
-
 
 def configure(tool: Path, arguments: list[str]) -> Path:
     """Returns torch's build tree."""
-    started = time.time()
-    trees = record.cache_of(tool) / "trees"
     with tempfile.TemporaryDirectory() as scratch:
         build = subprocess.Popen([tool, "build", *arguments, "-o", Path(scratch, "sdk")], start_new_session=True)
         while build.poll() is None:
-            for log in trees.glob(f"torch-{'?' * 12}/build.log"):
-                if log.stat().st_mtime > started and f"-C {log.parent}/build -j" in log.read_text(errors="replace"):
-                    os.killpg(build.pid, signal.SIGINT)
-                    build.wait()
-                    return log.parent
+            children = Path(f"/proc/{build.pid}/task/{build.pid}/children").read_text().split()
+            for child in children:
+                with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                    ninja = re.search(r"ninja\0-C\0(.*/torch-\w{12})/build\0", Path(f"/proc/{child}/cmdline").read_text())
+                    if ninja:
+                        os.killpg(build.pid, signal.SIGINT)
+                        build.wait()
+                        return Path(ninja[1])
             time.sleep(0.5)
     sys.exit(f"the build ended with status {build.returncode} before torch was configured; nothing is recorded")
 
