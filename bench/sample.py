@@ -22,7 +22,9 @@ def configure(tool: Path, arguments: list[str]) -> Path:
             children = Path(f"/proc/{build.pid}/task/{build.pid}/children").read_text().split()
             for child in children:
                 with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                    ninja = re.search(r"ninja\0-C\0(.*/torch-\w{12})/build\0", Path(f"/proc/{child}/cmdline").read_text())
+                    ninja = re.search(
+                        r"ninja\0-C\0(.*/torch-\w{12})/build\0", Path(f"/proc/{child}/cmdline").read_text()
+                    )
                     if ninja:
                         os.killpg(build.pid, signal.SIGINT)
                         build.wait()
