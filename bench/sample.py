@@ -26,7 +26,7 @@ def configure(tool: Path, arguments: list[str]) -> Path:
                         r"ninja\0-C\0(.*/torch-\w{12})/build\0", Path(f"/proc/{child}/cmdline").read_text()
                     )
                     if ninja:
-                        os.killpg(build.pid, signal.SIGINT)
+                        os.killpg(build.pid, signal.SIGTERM)
                         build.wait()
                         return Path(ninja[1])
             time.sleep(0.5)
