@@ -66,6 +66,10 @@ bool has(const Strings& list, std::string_view item) { return std::find(list.beg
 
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
+std::string value_or(const StringMap& map, const std::string& key, const std::string& fallback) {
+  return map.contains(key) ? map.at(key) : fallback;
+}
+
 bool is_plain(std::string_view text, std::string_view marks) {
   return std::ranges::all_of(text, [&](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(marks, {&letter, 1});

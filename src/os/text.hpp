@@ -21,6 +21,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool contains(std::string_view text, std::string_view piece);
 bool has(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
+std::string value_or(const StringMap& map, const std::string& key, const std::string& fallback = "");
 
 // Whether it holds only ASCII letters, digits and the characters of `marks`.
 bool is_plain(std::string_view text, std::string_view marks);

@@ -10,18 +10,6 @@
 namespace crosstorch {
 namespace {
 
-std::string value_or(const StringMap& map, const std::string& key, const std::string& fallback = "") {
-  return map.contains(key) ? map.at(key) : fallback;
-}
-
-// No provider that was allowed has this package as it is asked for.
-struct NoOffer : Error {
-  NoOffer(const Recipe& package, const Strings& refusals)
-      : Error(Exit::kBadInput, join(refusals, "; "), ""), recipe(&package) {}
-
-  const Recipe* recipe;
-};
-
 class Chooser {
  public:
   Chooser(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings)
@@ -211,94 +199,10 @@ class Chooser {
   Strings path_;
 };
 
-// Finds the commands that work by trying them.
-struct Adviser {
-  // With `wheel_failed`, the wheel that was asked for is not among them.
-  std::string help_for(const Recipe& recipe, bool wheel_failed) const {
-    if (!recipe.follows.empty()) return "pass --without " + recipe.name;
-    if (request.is_static && !recipe.methods.contains(kSource)) return "drop --static, or leave out " + recipe.name;
-    bool was_source = value_or(request.providers, recipe.name, request.provider) == kSource;
-    if (findings.vendor && was_source && !recipe.methods.contains(kWheel))
-      return "name a newer GCC, or drop --toolchain; a recursive clone given with --source has dependencies of its own "
-             "age";
-    if (!recipe.methods.contains(kWheel))
-      return fmt::format("pass --from {}={}", recipe.name, recipe.methods.contains(kSource) ? kSource : kPrebuilt);
-    std::string lines;
-    for (const auto& [provider, series] : candidates(recipe)) {
-      if (wheel_failed && provider == kWheel && series == value_or(request.versions, recipe.name)) continue;
-      if (!works(recipe, provider, series)) continue;
-      std::string line = "\n    " + command(recipe, provider, series);
-      if (!contains(lines + "\n", line + "\n")) lines += line;
-    }
-    if (!lines.empty()) return "these work:" + lines;
-    return findings.vendor ? "drop --toolchain, and pass --sysroot DIR with a copy of the board's root"
-                           : kForOlderGlibc;
-  }
-
-  // The release that was asked for from each provider, and then each provider's own releases.
-  StringPairs candidates(const Recipe& recipe) const {
-    StringPairs pairs;
-    for (const char* provider : {kDebian, kWheel, kSource})
-      pairs.emplace_back(provider, value_or(request.versions, recipe.name));
-    pairs.emplace_back(kWheel, "");
-    for (const auto& [provider, method] : recipe.methods) {
-      for (const auto& release : method.releases) pairs.emplace_back(provider, series_of(release.version));
-    }
-    std::erase_if(pairs, [](const auto& pair) { return pair.first != kWheel && pair.second.empty(); });
-    return pairs;
-  }
-
-  // A wheel is tried as `prebuilt` would try it, and one that only another index could serve does not count.
-  bool works(const Recipe& recipe, const std::string& provider, const std::string& series) const {
-    Request other{.provider = provider,
-                  .wanted = request.wanted,
-                  .glibc = request.glibc,
-                  .is_static = request.is_static,
-                  .profile = request.profile};
-    Offer offer = Market(other, target, catalog, findings).offer(recipe, provider, {.series = series});
-    if (!offer.choice || offer.choice->tree) return false;
-    const std::string& gpu = offer.choice->pip.gpu;
-    if (!gpu.empty() && in_range(series, gpu)) return false;
-    if (!series.empty()) other.versions[recipe.name] = series;
-    try {
-      Chooser(other, target, catalog, findings).run();
-    } catch (const Error&) {
-      return false;
-    }
-    return true;
-  }
-
-  std::string command(const Recipe& recipe, const std::string& provider, const std::string& series) const {
-    Strings words = {"crosstorch", "build", target.name == "native" ? target.name : request.target, "--from", provider};
-    if (!series.empty()) append(words, {"--" + recipe.name, series});
-    if (!request.glibc.empty()) append(words, {"--glibc", request.glibc});
-    if (!request.sysroot.empty()) append(words, {"--sysroot", request.sysroot});
-    if (!request.toolchain.empty()) append(words, {"--toolchain", request.toolchain});
-    if (request.profile != kRelease) append(words, {"--profile", request.profile});
-    if (request.is_static) words.emplace_back("--static");
-    for (const auto& [name, wanted] : request.wanted) append(words, {wanted ? "--with" : "--without", name});
-    return shell_line(words);
-  }
-
-  const Request& request;
-  const Target& target;
-  const Catalog& catalog;
-  Findings findings;
-};
-
 }  // namespace
 
 Choices choose(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings) {
-  Adviser adviser{request, target, catalog, {.board = findings.board, .vendor = findings.vendor}};
-  try {
-    Choices choices = Chooser(request, target, catalog, findings).run();
-    for (auto& choice : choices.packages) {
-      if (choice.provider == kWheel) choice.pip.help = adviser.help_for(*choice.recipe, true);
-    }
-    return choices;
-  } catch (const NoOffer& refusal) {
-    throw bad_input(refusal.what(), adviser.help_for(*refusal.recipe, false));
-  }
+  return Chooser(request, target, catalog, findings).run();
 }
 
 }  // namespace crosstorch

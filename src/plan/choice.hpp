@@ -15,8 +15,15 @@ struct Choices {
   Circumstances circumstances;  // What holds for all of them.
 };
 
-// Refuses a mix whose glibc, ABI or paired versions disagree, and then names the commands that work.
-// The result points into the catalog.
+// No provider that was allowed has this package as it is asked for.
+struct NoOffer : Error {
+  NoOffer(const Recipe& package, const Strings& refusals)
+      : Error(Exit::kBadInput, join(refusals, "; "), ""), recipe(&package) {}
+
+  const Recipe* recipe;
+};
+
+// Refuses a mix whose glibc, ABI or paired versions disagree. The result points into the catalog.
 Choices choose(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings);
 
 }  // namespace crosstorch

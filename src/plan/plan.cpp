@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "plan/advice.hpp"
 #include "plan/tailor.hpp"
 #include "spec/version.hpp"
 
@@ -40,7 +41,7 @@ class Planner {
         catalog_(catalog),
         vendor_(findings.vendor),
         plan_{.target = catalog.target(request.target)},
-        choices_(choose(request, plan_.target, catalog, findings)) {}
+        choices_(choose_or_advise(request, plan_.target, catalog, findings)) {}
 
   Plan run() {
     plan_.base = choices_.base;
@@ -57,10 +58,7 @@ class Planner {
     if (choices_.old_abi) plan_.target.cpu_flags.emplace_back(kOldAbiFlag);
     std::set<std::string> all;
     for (const auto& choice : choices_.packages) {
-      Step step = choice.provider == kSource ? source_step(choice)
-                  : choice.provider == kDebian
-                      ? debian_step(choice)
-                      : step_for(choice, choice.provider == kWheel ? Work::kWheel : Work::kPrefix);
+      Step step = package_step(choice);
       plan_.steps.push_back(step);
       all.insert(step.name);
     }
@@ -131,6 +129,12 @@ class Planner {
       plan_.steps.back().apt.whole = packages_for(plan_.base.extras, plan_.target);
     }
     plan_.steps.push_back({.name = kVendorBase, .work = Work::kVendor, .version = vendor_->version});
+  }
+
+  Step package_step(const Choice& choice) {
+    if (choice.provider == kSource) return source_step(choice);
+    if (choice.provider == kDebian) return debian_step(choice);
+    return step_for(choice, choice.provider == kWheel ? Work::kWheel : Work::kPrefix);
   }
 
   Step debian_step(const Choice& choice) const {
