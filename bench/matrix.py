@@ -22,7 +22,7 @@ import record
 import sample
 
 SUPPORT = record.CHECKOUT / "data/support.toml"
-MAIN = ("torch", "torchvision", "opencv")
+MAIN = ("torch", "torchvision", "opencv", "cuda")
 Row = dict[str, Any]
 
 
@@ -43,6 +43,7 @@ def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
         "packages": [f"{each['name']} {each['version']}" for each in manifest["packages"] if each["name"] in MAIN],
         "glibc": manifest["glibc"],
         "limits": [limit["check"] for limit in manifest["limits"]],
+        "not_run": [check["name"] for check in manifest["checks"] if check["result"] == "not-run"],
         "commit": record.commit(),
         "cpu_seconds": round(sum(step["cpu_seconds"] for step in manifest["steps"])),
         "megabytes": record.megabytes(sdk),
@@ -84,7 +85,9 @@ def save(rows: list[Row]) -> None:
 def cells(row: Row) -> list[str]:
     return [
         f"`{row['target']} {row['flags']}".strip() + "`",
-        f"`{row['status']}`" + (f" on {row['ran_on']}" if row["ran_on"] else ""),
+        f"`{row['status']}`"
+        + (f" on {row['ran_on']}" if row["ran_on"] else "")
+        + (f"; not run: {', '.join(row['not_run'])}" if row.get("not_run") else ""),
         ", ".join(row["packages"]),
         row["glibc"],
         ", ".join(row["limits"]) or ("" if row["status"] == "configured" else "none"),

@@ -39,6 +39,11 @@ class Check {
   }
 };
 
+// A check throws this if the machine lacks the device that it needs.
+struct NotRun : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 inline void expect(bool holds, const std::string& otherwise) {
   if (!holds) throw std::runtime_error(otherwise);
 }

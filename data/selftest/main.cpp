@@ -1,10 +1,10 @@
 // selftest --list       prints the names of the checks, one a line
-// selftest [NAME...]    runs those checks, or all: "RUN name", then "PASS name" or "FAIL name: reason"
+// selftest [NAME...]    runs those checks, or all: "RUN name", then "PASS name", "FAIL name: reason" or
+//                       "SKIP name: reason"
 //
 // Exits with 1 if a check failed. Each line is flushed, so that a crash can be traced to the last "RUN".
 #include <exception>
 #include <iostream>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,24 +26,31 @@ std::string first_line(std::string text) {
   return text.substr(0, text.find('\n'));
 }
 
-std::optional<std::string> failure_of(const std::string& name) {
+struct Result {
+  std::string word;
+  std::string reason;
+};
+
+Result result_of(const std::string& name) {
   const auto check = Check::all().find(name);
-  if (check == Check::all().end()) return "there is no such check";
+  if (check == Check::all().end()) return {"FAIL", "there is no such check"};
   try {
     check->second();
-    return std::nullopt;
+    return {"PASS", ""};
+  } catch (const selftest::NotRun& lack) {
+    return {"SKIP", lack.what()};
   } catch (const std::exception& error) {
-    return first_line(error.what());
+    return {"FAIL", first_line(error.what())};
   } catch (...) {
-    return "an exception of an unknown type";
+    return {"FAIL", "an exception of an unknown type"};
   }
 }
 
 bool run(const std::string& name) {
   std::cout << "RUN " << name << '\n' << std::flush;
-  const auto failure = failure_of(name);
-  std::cout << (failure ? "FAIL " + name + ": " + *failure : "PASS " + name) << '\n' << std::flush;
-  return !failure;
+  const auto [word, reason] = result_of(name);
+  std::cout << word << ' ' << name << (word == "PASS" ? "" : ": " + reason) << '\n' << std::flush;
+  return word != "FAIL";
 }
 
 }  // namespace

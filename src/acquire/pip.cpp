@@ -55,29 +55,48 @@ Pip::Listing Pip::versions(const std::string& project, const Strings& tags, cons
   return {{}, errors_of_pip(outcome.output)};
 }
 
-PoolFile Pip::download(const WheelFile& wanted, const Strings& tags) const {
+std::vector<PoolFile> Pip::take(const Strings& requirements, const Strings& flags, const Strings& tags,
+                                const std::string& python) const {
   TemporaryFolder folder(store_.scratch());
-  fs::path requirements = folder.path() / "requirements.txt";
+  fs::path list = folder.path() / "requirements.txt";
   fs::path arrivals = folder.path() / "wheels";
-  // With ===, 2.9.1 does not also mean 2.9.1+cu128.
-  write_file(requirements, fmt::format("{}==={}{}\n", wanted.project, wanted.version,
-                                       wanted.file.sha256.empty() ? "" : " --hash=sha256:" + wanted.file.sha256));
-  Command command = pip_command({"download", "--no-deps", "--no-cache-dir", "--progress-bar=off", "--dest", arrivals,
-                                 "--requirement", requirements},
-                                tags, wanted.python);
+  write_file(list, join(requirements, "\n") + "\n");
+  Command command = pip_command(
+      {"download", "--no-cache-dir", "--progress-bar=off", "--dest", arrivals, "--requirement", list}, tags, python);
+  append(command.arguments, flags);
   command.environment["TMPDIR"] = folder.path();
   Outcome outcome = capture(command);
-  Strings names = list_folder(arrivals);
-  if (!outcome.ok() || names.size() != 1) {
-    throw failure(
-        fmt::format("pip cannot download {} {}{}", wanted.project, wanted.version, errors_of_pip(outcome.output)),
-        "check the network and pip's index (PIP_INDEX_URL)");
+  if (!outcome.ok() || list_folder(arrivals).empty()) {
+    std::string subject = replace_all(split(requirements.at(0), " ").at(0), "===", " ");
+    throw failure(fmt::format("pip cannot download {}{}{}", subject, requirements.size() > 1 ? " and the rest" : "",
+                              errors_of_pip(outcome.output)),
+                  "check the network and pip's index (PIP_INDEX_URL)");
   }
-  fs::path arrived = arrivals / names[0];
-  PoolFile file{names[0], static_cast<std::int64_t>(fs::file_size(arrived)), sha256_of_file(arrived)};
-  move_entry(arrived, store_.downloads() / file.sha256);
-  touch(store_.downloads() / file.sha256);
-  return file;
+  std::vector<PoolFile> files;
+  for (const auto& name : list_folder(arrivals)) {
+    files.push_back({name, static_cast<std::int64_t>(fs::file_size(arrivals / name)), sha256_of_file(arrivals / name)});
+    move_entry(arrivals / name, store_.downloads() / files.back().sha256);
+    touch(store_.downloads() / files.back().sha256);
+  }
+  return files;
+}
+
+PoolFile Pip::download(const WheelFile& wanted, const Strings& tags) const {
+  // With ===, 2.9.1 does not also mean 2.9.1+cu128.
+  std::string requirement = fmt::format("{}==={}{}", wanted.project, wanted.version,
+                                        wanted.file.sha256.empty() ? "" : " --hash=sha256:" + wanted.file.sha256);
+  return take({requirement}, {"--no-deps"}, tags, wanted.python).front();
+}
+
+std::vector<WheelFile> Pip::download_all(const Strings& requirements, const Strings& tags,
+                                         const std::string& python) const {
+  std::vector<WheelFile> wheels;
+  for (const auto& file : take(requirements, {}, tags, python)) {
+    Strings parts = split(file.pool, "-");
+    wheels.push_back({lower(replace_all(parts.at(0), "_", "-")), parts.size() > 1 ? parts[1] : "", file, python});
+    if (!is_well_formed(wheels.back())) throw failure(fmt::format("pip gave '{}', which is no wheel", file.pool));
+  }
+  return wheels;
 }
 
 void Pip::fetch(const WheelFile& wheel) const {

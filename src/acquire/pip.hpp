@@ -28,8 +28,14 @@ class Pip {
   PoolFile download(const WheelFile& wanted, const Strings& tags) const;
   // The same for a pinned one. Throws unless the index has that very content.
   void fetch(const WheelFile& wheel) const;
+  // Puts the wheels that meet the requirements, and those that they require, among the downloads.
+  std::vector<WheelFile> download_all(const Strings& requirements, const Strings& tags,
+                                      const std::string& python) const;
 
  private:
+  std::vector<PoolFile> take(const Strings& requirements, const Strings& flags, const Strings& tags,
+                             const std::string& python) const;
+
   const Store& store_;
 };
 

@@ -33,12 +33,13 @@ WheelFile Resolver::pin_wheel(const Step& step, const Plan& plan) {
   std::string key = lock_key(step, plan);
   if (is_pinned(step, plan)) return *project_.at(key).wheel;
   // The store's answer holds for the index that gave it, and "the newest" holds for a day.
-  std::string occasion = sha256(index_settings() + (step.pip.series.empty() ? snapshot_time().substr(0, 8) : ""));
+  bool wants_newest = step.pip.series.empty() && !step.pip.required_by;
+  std::string occasion = sha256(index_settings() + (wants_newest ? snapshot_time().substr(0, 8) : ""));
   fs::path stamp = store_.resolutions() / (question_key(step, plan) + ".asked");
   auto known = recall(key, question_key(step, plan));
   if (!known || !known->wheel || (!request_.offline && read_file_or_empty(stamp) != occasion)) {
     require_online(step);
-    known = remember(step, plan, {.wheel = choose_wheel(step, store_, progress_)});
+    known = remember(step, plan, choose_wheels(step, store_, progress_));
     write_file(stamp, occasion);
   }
   touch(stamp);

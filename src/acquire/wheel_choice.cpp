@@ -1,11 +1,8 @@
 #include "acquire/wheel_choice.hpp"
 
-#include <re2/re2.h>
-
 #include "acquire/pip.hpp"
-#include "acquire/unpack.hpp"
+#include "acquire/wheel_reading.hpp"
 #include "os/machine.hpp"
-#include "os/tree.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -17,9 +14,10 @@ constexpr size_t kMostTries = 6;
 
 std::string label_of(const std::string& version) { return version.substr(public_version(version).size()); }
 
-bool is_cpu_build(const std::string& version, const WheelQuestion& question) {
-  if (!label_of(version).empty()) return label_of(version).starts_with("+cpu");
-  return question.gpu.empty() || !in_range(version, question.gpu);
+// For the CPU alone or for a GPU, as far as its name tells.
+bool is_of_wanted_kind(const std::string& version, const WheelQuestion& question) {
+  if (!label_of(version).empty()) return label_of(version).starts_with(question.wants_gpu ? "+cu" : "+cpu");
+  return question.gpu.empty() || in_range(version, question.gpu) == question.wants_gpu;
 }
 
 // Newest first. Within a series, a follower is most often released with the same last number as its leader.
@@ -52,14 +50,16 @@ class Search {
       if (flaw.empty()) return announce(wheel);
       passed_over_[flaw].push_back(wheel.version);
     }
+    std::string kind = question_.wants_gpu ? "GPU" : "CPU";
     throw bad_input(
-        fmt::format("pip's index has no CPU wheel of {} for this target{}", subject(), why_none()),
-        fmt::format("set PIP_INDEX_URL to an index that has one, such as the project's own for CPU builds; or {}",
+        fmt::format("pip's index has no {} wheel of {} for this target{}", kind, subject(), why_none()),
+        fmt::format("set PIP_INDEX_URL to an index that has one, such as the project's own for {} builds; or {}", kind,
                     question_.help));
   }
 
  private:
   std::string subject() const { return trim(question_.project + " " + question_.series); }
+  std::string other_kind() const { return question_.wants_gpu ? "built for the CPU alone" : "built for a GPU"; }
 
   // Each release once, with the first Python that has it. The libraries are the same for every Python.
   StringMap releases() const {
@@ -90,30 +90,26 @@ class Search {
   bool may_fit(const std::string& version) {
     std::string number = public_version(version);
     if (!in_series(number, question_.series)) {
-      if (is_cpu_build(version, question_)) others_.push_back(version);
+      if (is_of_wanted_kind(version, question_)) others_.push_back(version);
       return false;
     }
     bool is_unfit = std::ranges::any_of(question_.avoid, [&](const auto& range) { return in_range(number, range); });
-    if (is_cpu_build(version, question_) && !is_unfit) return true;
-    passed_over_[is_cpu_build(version, question_) ? "not for this CPU" : "built for a GPU"].push_back(version);
+    if (is_of_wanted_kind(version, question_) && !is_unfit) return true;
+    passed_over_[is_of_wanted_kind(version, question_) ? "not for this CPU" : other_kind()].push_back(version);
     return false;
   }
 
   // Reads its string ABI, and returns why it will not do, if so.
   std::string inspect(WheelFile& wheel) const {
-    TemporaryFolder folder(store_.scratch());
-    unpack_archive(store_.downloads() / wheel.file.sha256, wheel.file.pool,
-                   {"", {"*.dist-info/METADATA", "*.dist-info/RECORD", rules_.old_abi.file}}, folder.path());
-    auto text_of = [&](const std::string& glob) {
-      Strings files = glob_tree(folder.path(), {glob});
-      return files.empty() ? "" : read_file(folder.path() / files[0]);
-    };
-    for (const auto& line : split(text_of("*.dist-info/RECORD"), "\r\n")) {
-      if (any_glob_matches(rules_.gpu_files, line.substr(0, line.find(',')))) return "built for a GPU";
+    WheelTexts texts(wheel, {rules_.old_abi.file, rules_.gpu_flags_file}, store_);
+    if (texts.has_any(rules_.gpu_files) != question_.wants_gpu) return other_kind();
+    for (const auto& capability : question_.architectures) {
+      if (!gpu_code_serves(texts.text(rules_.gpu_flags_file), capability))
+        return "without code for compute capability " + capability;
     }
-    wheel.old_abi = !rules_.old_abi.text.empty() && contains(text_of(rules_.old_abi.file), rules_.old_abi.text);
-    bool pairs = question_.leader.empty() ||
-                 metadata_accepts(text_of("*.dist-info/METADATA"), question_.leader, question_.leader_version);
+    wheel.old_abi = !rules_.old_abi.text.empty() && contains(texts.text(rules_.old_abi.file), rules_.old_abi.text);
+    bool pairs =
+        question_.leader.empty() || metadata_accepts(texts.metadata(), question_.leader, question_.leader_version);
     return pairs ? "" : fmt::format("not for {} {}", question_.leader, question_.leader_version);
   }
 
@@ -142,24 +138,41 @@ class Search {
   Strings others_;                              // Of other series.
 };
 
-}  // namespace
-
-WheelFile choose_wheel(const Step& step, const Store& store, Progress& progress) {
-  return Search(step, store, progress).run();
+Resolution choose_required(const Step& step, const WheelFile& leader, const Store& store, Progress& progress) {
+  const WheelRules& rules = step.method.wheel;
+  Pip pip(store);
+  if (!fs::exists(store.downloads() / leader.file.sha256)) pip.fetch(leader);
+  std::string subject = fmt::format("{} {}", leader.project, leader.version);
+  Strings requirements = requirements_in(WheelTexts(leader, {}, store).metadata(), rules.required, step.pip.arch);
+  progress.begin(fmt::format("downloading what {} requires of {}", subject, step.name));
+  std::vector<WheelFile> wheels;
+  if (!requirements.empty()) wheels = pip.download_all(requirements, step.pip.tags, leader.python);
+  auto main =
+      std::ranges::find_if(wheels, [&](const WheelFile& wheel) { return glob_matches(rules.project, wheel.project); });
+  if (main == wheels.end()) {
+    throw bad_input(
+        fmt::format("the wheel of {} does not require {}, of which {} is made", subject, rules.project, step.name),
+        "ask for a later release");
+  }
+  Resolution resolution{.wheel = *main};
+  wheels.erase(main);
+  if (auto more = rules.beside.find(resolution.wheel->project); more != rules.beside.end()) {
+    requirements.clear();
+    for (const auto& project : more->second)
+      requirements.push_back(fmt::format("{}=={}.*", project, series_of(resolution.wheel->version)));
+    std::ranges::copy(pip.download_all(requirements, step.pip.tags, leader.python), std::back_inserter(wheels));
+  }
+  // A wheel for any platform holds no library. It only names others.
+  std::ranges::copy_if(wheels, std::back_inserter(resolution.more_wheels),
+                       [](const WheelFile& wheel) { return !has(platform_tags(wheel.file.pool), "any"); });
+  return resolution;
 }
 
-bool metadata_accepts(const std::string& metadata, const std::string& project, const std::string& version) {
-  static const RE2 kNoise(R"(\s|\.\*|\+[\w.]+)");
-  std::string conditions;
-  RE2::PartialMatch(metadata, "(?mi)^Requires-Dist: " + RE2::QuoteMeta(project) + R"( *\(?([<>=!~][^;)\r\n]*))",
-                    &conditions);
-  RE2::GlobalReplace(&conditions, kNoise, "");
-  return std::ranges::all_of(split(conditions, ","), [&](const std::string& condition) {
-    std::string bound = condition.substr(std::min<size_t>(2, condition.size()));
-    if (condition.starts_with("!=")) return !in_series(version, bound);
-    if (condition.starts_with("~=")) return in_range(version, ">=" + bound + "," + bound.substr(0, bound.rfind('.')));
-    return is_range(condition) && in_range(version, condition);
-  });
+}  // namespace
+
+Resolution choose_wheels(const Step& step, const Store& store, Progress& progress) {
+  if (step.pip.required_by) return choose_required(step, *step.pip.required_by, store, progress);
+  return {.wheel = Search(step, store, progress).run()};
 }
 
 }  // namespace crosstorch

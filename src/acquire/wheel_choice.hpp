@@ -1,4 +1,5 @@
-// Finds the wheel that answers a step's question: the newest CPU build that fits, and that accepts its leader.
+// Finds the wheels that answer a step's question. They are read to learn about them, so afterwards they are among the
+// store's downloads.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -6,10 +7,7 @@
 
 namespace crosstorch {
 
-// The wheel is read to learn about it, so afterwards it is among the store's downloads.
-WheelFile choose_wheel(const Step& step, const Store& store, Progress& progress);
-
-// Whether the requirements in a wheel's METADATA allow that release of a project.
-bool metadata_accepts(const std::string& metadata, const std::string& project, const std::string& version);
+// The newest build of the kind that is wanted which fits and accepts its leader; or all that the leader requires.
+Resolution choose_wheels(const Step& step, const Store& store, Progress& progress);
 
 }  // namespace crosstorch

@@ -21,6 +21,7 @@ StringMap prebuilt_files(const Step& step, const Lock& lock, const Workshop& sho
   const Resolution& resolution = lock.at(lock_key(step, shop.plan));
   StringMap files;
   if (resolution.wheel) files["wheel"] = resolution.wheel->file.sha256;
+  for (const auto& wheel : resolution.more_wheels) files["wheel " + wheel.project] = wheel.file.sha256;
   for (const auto& deb : resolution.files)
     files[(deb.whole ? "package " : "libraries of ") + deb.name] = deb.file.sha256;
   return files;
@@ -51,7 +52,8 @@ std::optional<std::string> inputs_of(const Step& step, const Layers& layers, con
 
 void fill_layer(const Step& step, const Layers& earlier, const Lock& lock, const Workshop& shop, Layer& layer) {
   if (step.asks_apt()) return fill_from_debian(step, lock.at(lock_key(step, shop.plan)), shop, layer);
-  if (step.work == Work::kWheel) return fill_from_wheel(step, *lock.at(lock_key(step, shop.plan)).wheel, shop, layer);
+  if (step.work == Work::kWheel)
+    return fill_from_wheels(step, lock.at(lock_key(step, shop.plan)).wheels(), shop, layer);
   if (step.work == Work::kPrefix) return fill_from_prefix(step, shop, layer);
   if (!step.is_prebuilt()) return fill_from_source(step, earlier, shop, layer);
   if (step.work == Work::kBoard) {
@@ -90,9 +92,9 @@ void download_for_missing(const Layers& found, const Lock& lock, const Workshop&
   for (const auto& step : shop.plan.steps) {
     if (found.contains(step.name)) continue;
     for (const auto& archive : step.method.archives) want(archive.file, "");
-    if (step.work == Work::kWheel) shop.downloader.fetch(*lock.at(lock_key(step, shop.plan)).wheel, shop.progress);
-    if (!step.asks_apt()) continue;
+    if (!step.asks_apt() && step.work != Work::kWheel) continue;
     const Resolution& resolution = lock.at(lock_key(step, shop.plan));
+    for (const auto& wheel : resolution.wheels()) shop.downloader.fetch(wheel, shop.progress);
     for (const auto& deb : resolution.files) want(deb.file, resolution.time);
   }
   if (seen.empty()) return;

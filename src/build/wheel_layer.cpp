@@ -10,16 +10,23 @@
 namespace crosstorch {
 namespace {
 
-// Moves the files that match a glob. To a folder, each keeps its path below the glob's last plain folder.
+// What of a path is below the last plain folder of the glob that it matches, before any `**`.
+std::string below_plain_folder(const std::string& glob, const std::string& path) {
+  Strings folders = split(glob.substr(0, glob.rfind('/', glob.find("**")) + 1), "/");
+  while (!folders.empty() && contains(folders.back(), "*")) folders.pop_back();
+  Strings parts = split(path, "/");
+  return join({parts.begin() + std::ssize(folders), parts.end()}, "/");
+}
+
+// Moves the files that match a glob.
 Strings place_files(const StringPairs& places, const fs::path& unpacked, const fs::path& root,
                     const StringMap& placeholders) {
   Strings all = list_tree(unpacked);
   Strings placed;
   for (const auto& [glob, to] : places) {
-    size_t below = glob.rfind('/', glob.find('*')) + 1;
     for (const auto& path : all) {
       if (!glob_matches(glob, path) || !present(unpacked / path)) continue;
-      placed.push_back(expand(to, placeholders) + (to.ends_with('/') ? path.substr(below) : ""));
+      placed.push_back(expand(to, placeholders) + (to.ends_with('/') ? below_plain_folder(glob, path) : ""));
       move_entry(unpacked / path, root / placed.back());
     }
   }
@@ -39,27 +46,29 @@ Selection selection_of(const Method& method) {
   return selection;
 }
 
-void credit_wheel(const Step& step, const WheelFile& wheel, const fs::path& unpacked, const Layer& layer) {
+void credit_wheel(const Step& step, const WheelFile& wheel, const fs::path& unpacked, const fs::path& folder) {
   Strings files = glob_tree(unpacked, step.method.licenses);
   if (files.empty())
     throw failure(fmt::format("{} has no licence file at {}", wheel.file.pool, join(step.method.licenses, " or ")));
-  for (const auto& file : files)
-    copy_entry(unpacked / file, layer.licenses() / step.name / file.substr(file.find('/') + 1));
-  write_file(layer.origins(),
-             fmt::format("{0}\t{1}\tpkg:pypi/{0}@{1}\t{2}\n", wheel.project, wheel.version, wheel.file.sha256));
+  for (const auto& file : files) move_entry(unpacked / file, folder / file.substr(file.find('/') + 1));
 }
 
 }  // namespace
 
-void fill_from_wheel(const Step& step, const WheelFile& wheel, const Workshop& shop, Layer& layer) {
+void fill_from_wheels(const Step& step, const std::vector<WheelFile>& wheels, const Workshop& shop, Layer& layer) {
   fs::path unpacked = layer.folder / "unpacked";
   fs::path root = layer.root();
   const Method& method = step.method;
   StringMap placeholders = placeholders_of(shop.plan.target);
-  unpack_archive(shop.downloader.path(wheel.file), wheel.file.pool, selection_of(method), unpacked);
-  credit_wheel(step, wheel, unpacked, layer);
+  for (const auto& wheel : wheels) {
+    unpack_archive(shop.downloader.path(wheel.file), wheel.file.pool, selection_of(method), unpacked);
+    credit_wheel(step, wheel, unpacked, layer.licenses() / step.name / (wheels.size() > 1 ? wheel.project : ""));
+    append_file(layer.origins(),
+                fmt::format("{0}\t{1}\tpkg:pypi/{0}@{1}\t{2}\n", wheel.project, wheel.version, wheel.file.sha256));
+  }
   Strings taken = place_files(method.wheel.take, unpacked, root, placeholders);
-  if (taken.empty()) throw failure(fmt::format("{} holds none of the files that the recipe takes", wheel.file.pool));
+  if (taken.empty())
+    throw failure(fmt::format("{} holds none of the files that the recipe takes", wheels.at(0).file.pool));
   Strings spare = place_files(method.wheel.load, unpacked, root, placeholders);
   for (const auto& path : without_headers(list_tree(root))) relink(root / path, method.wheel.needed);
   StringMap reached = Loader(root, shop.plan.target.triple).reach(without_headers(taken));

@@ -5,6 +5,6 @@
 
 namespace crosstorch {
 
-void fill_from_wheel(const Step& step, const WheelFile& wheel, const Workshop& shop, Layer& layer);
+void fill_from_wheels(const Step& step, const std::vector<WheelFile>& wheels, const Workshop& shop, Layer& layer);
 
 }  // namespace crosstorch

@@ -22,6 +22,7 @@ struct BuildFlags {
   std::string glibc;
   std::string sysroot;
   std::string toolchain;
+  std::string cuda_arch;
   Strings from;
   Strings sources;
   Strings defines;
@@ -47,6 +48,7 @@ Request request_from(const BuildFlags& flags) {
   if (!flags.glibc.empty()) request.set_glibc(flags.glibc);
   if (!flags.sysroot.empty()) request.sysroot = fs::absolute(flags.sysroot).lexically_normal();
   if (!flags.toolchain.empty()) request.toolchain = flags.toolchain;
+  if (!flags.cuda_arch.empty()) request.set_cuda_architectures(flags.cuda_arch);
   // A provider for all packages, given as a flag, also wins over the file's providers for single ones.
   if (!std::ranges::all_of(flags.from, [](const auto& text) { return contains(text, "="); })) request.providers.clear();
   for (const auto& text : flags.from) request.add_from(text, fs::current_path());
@@ -150,6 +152,7 @@ void add_build(Arguments& program) {
       .repeated("--with", "A,B", flags->with, "Add packages and features")
       .repeated("--without", "A,B", flags->without, "Leave packages out")
       .repeated("-D", "PKG:NAME=VALUE", flags->defines, "Set a CMake option of a package's source build")
+      .optional("--cuda-arch", "LIST", flags->cuda_arch, "With cuda: the GPUs that must be served, as in 8.6,9.0")
       .repeated("--workers", "HOST,...", flags->workers, "Machines that share the compiling")
       .count("-j,--jobs", flags->jobs, "Parallel jobs (default: what cores and free memory allow)")
       .flag("--static", flags->is_static, "Build archives, so that a program is one file")

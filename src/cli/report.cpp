@@ -9,7 +9,9 @@ namespace {
 
 std::string status_line(const Proof& proof) {
   auto count = [&](std::string_view result) { return std::ranges::count(proof.checks, result, &CheckRecord::result); };
-  if (proof.status == kProven) return fmt::format("proven: {} checks passed on {}", count("passed"), proof.ran_on);
+  std::string rest = count(kNotRun) == 0 ? "" : fmt::format(", and {} did not run", count(kNotRun));
+  if (proof.status == kProven)
+    return fmt::format("proven: {} checks passed on {}{}", count("passed"), proof.ran_on, rest);
   if (proof.status == kLinked) return "linked: the audit passed and the self-test linked, but nothing here can run it";
   if (proof.status == kFailed) return fmt::format("failed: {} of {} checks", count("failed"), proof.checks.size());
   return "unverified: crosstorch verify proves it";
@@ -69,6 +71,7 @@ void print_error(const Error& error) {
 void print_proof(const Manifest& manifest) {
   for (const auto& check : manifest.proof.checks) {
     if (check.result == "failed") fmt::print("FAIL {}: {}\n", check.name, replace_all(check.detail, "\n", "\n    "));
+    if (check.result == kNotRun) fmt::print("not run {}: {}\n", check.name, check.detail);
   }
   for (const auto& limit : manifest.limits) {
     fmt::print("limit {}: {}\n  avoid it: {}\n", limit.check, limit.why, limit.avoid);

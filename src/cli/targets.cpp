@@ -11,8 +11,9 @@ void print_text(const Target& target, const std::vector<Route>& routes) {
   std::string aliases = target.aliases.empty() ? "" : " (" + join(target.aliases, ", ") + ")";
   fmt::print("{}{}: {}\n", target.name, aliases, target.summary);
   for (const auto& route : routes) {
-    fmt::print("    {:<11}{}{}\n", route.status, route.flags.empty() ? "prebuilt" : route.flags,
-               route.ran_on.empty() ? "" : ", on " + route.ran_on);
+    fmt::print("    {:<11}{}{}{}\n", route.status, route.flags.empty() ? "prebuilt" : route.flags,
+               route.ran_on.empty() ? "" : ", on " + route.ran_on,
+               route.not_run.empty() ? "" : "; not run: " + join(route.not_run, ", "));
   }
   if (routes.empty()) fmt::print("    untested\n");
 }
@@ -20,7 +21,8 @@ void print_text(const Target& target, const std::vector<Route>& routes) {
 nlohmann::json to_json(const Target& target, const std::vector<Route>& routes) {
   nlohmann::json rated = nlohmann::json::array();
   for (const auto& route : routes)
-    rated.push_back({{"flags", route.flags}, {"status", route.status}, {"ran_on", route.ran_on}});
+    rated.push_back(
+        {{"flags", route.flags}, {"status", route.status}, {"ran_on", route.ran_on}, {"not_run", route.not_run}});
   return {{"name", target.name}, {"aliases", target.aliases}, {"summary", target.summary},
           {"arch", target.arch}, {"triple", target.triple},   {"routes", rated}};
 }

@@ -25,6 +25,8 @@ struct Adviser {
       if (!contains(lines + "\n", line + "\n")) lines += line;
     }
     if (!lines.empty()) return "these work:" + lines;
+    if (Market(request, target, catalog, findings).wants_gpu())
+      return "only the official wheels are built for a GPU: ask for what they offer, or for the CPU alone";
     return findings.vendor ? "drop --toolchain, and pass --sysroot DIR with a copy of the board's root"
                            : kForOlderGlibc;
   }
@@ -49,10 +51,13 @@ struct Adviser {
                   .glibc = request.glibc,
                   .is_static = request.is_static,
                   .profile = request.profile};
-    Offer offer = Market(other, target, catalog, findings).offer(recipe, provider, {.series = series});
+    Market market(other, target, catalog, findings);
+    Offer offer = market.offer(recipe, provider, {.series = series});
     if (!offer.choice || offer.choice->tree) return false;
     const std::string& gpu = offer.choice->pip.gpu;
-    if (!gpu.empty() && in_range(series, gpu)) return false;
+    bool is_for_gpu = !gpu.empty() && in_range(series, gpu);
+    bool is_unknown = series.empty() && market.wants_gpu();
+    if (is_for_gpu != market.wants_gpu() && !is_unknown) return false;
     if (!series.empty()) other.versions[recipe.name] = series;
     try {
       choose(other, target, catalog, findings);

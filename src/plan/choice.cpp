@@ -75,8 +75,10 @@ class Chooser {
     return order;
   }
 
-  // The most exact pair wins. Without one, a wheel is paired by its own requirements.
+  // The most exact pair wins. Without one, a wheel is paired by its own requirements. Debian builds what a suite has
+  // together, whatever upstream pairs.
   static std::string paired_series(const Recipe& recipe, const Choice& leader, const std::string& provider) {
+    if (provider == kDebian) return "";
     for (const auto& [theirs, ours] : std::views::reverse(recipe.pairs)) {
       if (in_series(leader.release.version, theirs)) return ours;
     }

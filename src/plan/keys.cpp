@@ -57,6 +57,8 @@ void list_pip_question(const WheelQuestion& question, Listing& listing) {
   listing.add("platforms", question.tags);
   listing.add("avoid", question.avoid);
   listing.add("beside", {question.leader, question.leader_version});
+  if (question.wants_gpu) listing.add("for-gpu", {join(question.architectures, ",")});
+  if (question.required_by) listing.add("required-by", {question.required_by->file.sha256});
 }
 
 void list_build(const Method& method, Listing& listing) {
@@ -124,6 +126,8 @@ std::string question_key(const Step& step, const Plan& plan) {
   if (step.work == Work::kWheel) {
     listing.add("of", {lock_key(step, plan)});
     list_pip_question(step.pip, listing);
+    listing.add("required", step.method.wheel.required);
+    for (const auto& [project, more] : step.method.wheel.beside) listing.add("with", {project, shell_line(more)});
     return short_hash(listing.text());
   }
   listing.add("of", {lock_key(step, plan), step.version});

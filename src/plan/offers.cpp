@@ -22,6 +22,18 @@ std::string least_glibc(const Strings& tags) {
   return std::ranges::min(tags | std::views::transform(glibc_of_tag), is_older);
 }
 
+// The tags of every wheel that runs with that glibc. pip takes the older names of manylinux2014 for granted.
+Strings every_tag(const std::string& arch, const std::string& glibc) {
+  Strings tags = {"manylinux2014_" + arch};
+  for (int minor = 5; !is_older(glibc, fmt::format("2.{}", minor)); ++minor)
+    tags.push_back(fmt::format("manylinux_2_{}_{}", minor, arch));
+  return tags;
+}
+
+bool has_gpu_wheels(const Recipe& recipe) {
+  return recipe.methods.contains(kWheel) && !recipe.methods.at(kWheel).wheel.gpu_files.empty();
+}
+
 // The recipe's order, but first a release that belongs beside what is built already.
 std::vector<Release> in_order_of_preference(std::vector<Release> releases, const StringMap& built) {
   auto fitting = std::ranges::find_if(releases, [&](const Release& release) {
@@ -64,6 +76,12 @@ Market::Market(const Request& request, const Target& target, const Catalog& cata
     floor_ = glibc;
     floor_origin_ = fmt::format("{} {}", origin, glibc);
   }
+  for (const auto& recipe : catalog.recipes) {
+    if (recipe.is_gpu && request.wanted.contains(recipe.name) && request.wanted.at(recipe.name))
+      gpu_package_ = recipe.name;
+  }
+  if (!request.cuda_architectures.empty() && !wants_gpu())
+    throw bad_input("--cuda-arch has no effect on an SDK for the CPU alone", "add --with cuda");
   if (findings.vendor && !fits(findings.vendor->glibc)) {
     throw bad_input(
         fmt::format("the toolchain's programs need glibc {}, and {}", findings.vendor->glibc, floor_origin_),
@@ -115,6 +133,8 @@ Offer Market::offer(const Recipe& recipe, const std::string& provider, const Dem
     return refuse(fmt::format("{} has no recipe for the provider '{}'", recipe.name, provider));
   if (request_.is_static && provider != kSource)
     return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
+  if (wants_gpu() && provider != kWheel && has_gpu_wheels(recipe))
+    return refuse(fmt::format("{} from {} is not offered with {}", recipe.name, provider, gpu_package_));
   if (demand.debuggable && provider != kSource)
     return refuse(fmt::format("{} from {} has no debug information", recipe.name, provider));
   if (auto own = provider == kSource ? own_choice(recipe, request_, findings_, demand) : std::nullopt)
@@ -166,13 +186,9 @@ Offer Market::from_tree(const Choice& choice, const Demand& demand) const {
 Offer Market::from_wheel(const Recipe& recipe, const Demand& demand) const {
   const WheelRules& rules = recipe.methods.at(kWheel).wheel;
   Choice choice{&recipe, kWheel, {.version = demand.series}, {.project = rules.project, .series = demand.series}};
-  if (demand.leader != nullptr) {
-    choice.pip.tags = demand.leader->pip.tags;
-    choice.pip.pythons = demand.leader->pip.pythons;
-    choice.pip.leader = demand.leader->pip.project;
-    choice.pip.leader_version = demand.leader->release.version;
-    return place_wheel(choice, demand);
-  }
+  choice.pip.wants_gpu = wants_gpu() && has_gpu_wheels(recipe);
+  if (!rules.gpu_flags_file.empty()) choice.pip.architectures = request_.cuda_architectures;
+  if (demand.leader != nullptr) return from_leaders_wheel(choice, demand);
   auto platform = std::ranges::find(rules.platforms, target_.triple, &WheelPlatform::triple);
   if (platform == rules.platforms.end())
     return refuse(fmt::format("{} has no wheel for {}", recipe.name, target_.triple));
@@ -192,6 +208,21 @@ Offer Market::from_wheel(const Recipe& recipe, const Demand& demand) const {
   return place_wheel(choice, demand);
 }
 
+Offer Market::from_leaders_wheel(Choice choice, const Demand& demand) const {
+  const Choice& leader = *demand.leader;
+  choice.pip.tags = leader.pip.tags;
+  choice.pip.pythons = leader.pip.pythons;
+  choice.pip.leader = leader.pip.project;
+  choice.pip.leader_version = leader.release.version;
+  auto wheel = findings_.wheels.find(leader.recipe->name);
+  if (wheel != findings_.wheels.end() && !choice.recipe->methods.at(kWheel).wheel.required.empty()) {
+    choice.pip.required_by = wheel->second;
+    choice.pip.arch = target_.arch;
+    choice.pip.tags = every_tag(target_.arch, base(leader.release.base).glibc);
+  }
+  return place_wheel(choice, demand);
+}
+
 // Adds what is known of the wheel itself, and finds it a base.
 Offer Market::place_wheel(Choice choice, const Demand& demand) const {
   const std::string& name = choice.recipe->name;
@@ -207,7 +238,8 @@ Offer Market::place_wheel(Choice choice, const Demand& demand) const {
       return refuse(fmt::format("the wheel of {} has the new std::string, and the toolchain has the old one", name));
   }
   const Base* oldest = oldest_base(needed);
-  choice.release.base = !demand.base.empty() ? demand.base : oldest != nullptr ? oldest->name : own_base();
+  choice.release.base = demand.base;
+  if (demand.base.empty()) choice.release.base = oldest != nullptr ? oldest->name : own_base();
   if (!choice.release.base.empty() && !is_older(base(choice.release.base).glibc, needed)) return {choice};
   return refuse(fmt::format("no base fits the wheel of {}{}", name, floor_.empty() ? "" : ": " + floor_origin_));
 }

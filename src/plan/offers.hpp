@@ -28,7 +28,11 @@ struct WheelQuestion {
   // The project and release that the wheel's own requirements must accept.
   std::string leader;
   std::string leader_version;
-  std::string help;  // What to do if there is no such wheel.
+  bool wants_gpu = false;
+  Strings architectures;                 // That a GPU build must serve.
+  std::optional<WheelFile> required_by;  // The leader's wheel, if this package is what that requires.
+  std::string arch;                      // For which its requirements are read.
+  std::string help;                      // What to do if there is no such wheel.
 };
 
 struct Choice {
@@ -71,6 +75,7 @@ class Market {
   Offer offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const;
   // The base of that name; or, for none, the one to build everything from source on.
   Base base(const std::string& name) const;
+  bool wants_gpu() const { return !gpu_package_.empty(); }
 
  private:
   bool fits(const std::string& glibc) const;
@@ -83,12 +88,14 @@ class Market {
   Offer from_releases(const Recipe& recipe, const std::string& provider, const Demand& demand) const;
   Offer from_tree(const Choice& choice, const Demand& demand) const;
   Offer from_wheel(const Recipe& recipe, const Demand& demand) const;
+  Offer from_leaders_wheel(Choice choice, const Demand& demand) const;
   Offer place_wheel(Choice choice, const Demand& demand) const;
 
   const Request& request_;
   const Target& target_;
   const Catalog& catalog_;
   const Findings& findings_;
+  std::string gpu_package_;   // The one that is asked for, if any.
   std::string floor_;         // The newest glibc that a program may need; empty for any.
   std::string floor_origin_;  // As in "--glibc is 2.31".
 };

@@ -61,6 +61,7 @@ class Planner {
       Step step = package_step(choice);
       plan_.steps.push_back(step);
       all.insert(step.name);
+      append(plan_.from_device, choice.recipe->from_device);
     }
     plan_.sysroot = merge_order(all);
     return plan_;

@@ -53,7 +53,8 @@ struct Plan {
   Strings sysroot;          // The steps whose layers make the SDK, in the order in which they are merged.
   bool is_static = false;
   std::string profile;
-  Strings reasons;  // Why a package comes from where it does, wherever there was a choice.
+  Strings from_device;  // As in Recipe.
+  Strings reasons;      // Why a package comes from where it does, wherever there was a choice.
 };
 
 Plan make_plan(const Request& request, const Catalog& catalog, const Findings& findings = {});

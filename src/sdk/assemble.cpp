@@ -27,8 +27,10 @@ Strings library_flags(const Layer& layer, const Target& target, const std::strin
 std::string archives_of(const Step& step, const Layers& layers, const Plan& plan) {
   Strings group;
   for (const auto& each : plan.steps) {
-    if (each.name == step.name || (each.is_package() && has(step.sysroot, each.name)))
-      append(group, library_flags(layers.at(each.name), plan.target, "lib*.a"));
+    if (each.name != step.name && !(each.is_package() && has(step.sysroot, each.name))) continue;
+    append(group, library_flags(layers.at(each.name), plan.target, "lib*.a"));
+    // Its own module links it whole, and what was taken from it before would then be defined twice.
+    for (const auto& name : each.method.whole_archives) std::erase(group, "-l" + name);
   }
   std::string whole;
   for (const auto& name : step.method.whole_archives) whole += ",-l" + name;
@@ -79,7 +81,8 @@ Manifest describe(const Layers& layers, const Plan& plan) {
                     .glibc = plan.base.glibc,
                     .runs_on = plan.base.runs_on,
                     .is_static = plan.is_static,
-                    .profile = plan.profile};
+                    .profile = plan.profile,
+                    .from_device = plan.from_device};
   for (const auto& step : plan.steps) {
     const StepReport& report = layers.at(step.name).report;
     manifest.steps.push_back(report.step);

@@ -46,7 +46,8 @@ class Search {
       : root_(fs::canonical(sdk / "sysroot")),
         home_(fs::canonical(program).parent_path()),
         loader_(root_, manifest.target.triple),
-        knowledge_(load_knowledge(data, manifest.glibc)) {
+        knowledge_(load_knowledge(data, manifest.glibc)),
+        from_device_(manifest.from_device) {
     found_.binaries.push_back(
         {.name = program.filename(), .source = fs::canonical(program), .elf = *read_elf(program)});
   }
@@ -157,6 +158,7 @@ class Search {
     for (; linked_ < found_.binaries.size(); ++linked_) {
       const Binary& binary = found_.binaries[linked_];
       for (const auto& name : binary.elf.needed) {
+        if (has(from_device_, name)) continue;
         const Binary* library = add(name, binary, "links");
         if (library == nullptr) {
           throw failure(fmt::format("{} needs {}, which is not in the SDK, on its run path or beside the program",
@@ -211,6 +213,7 @@ class Search {
   fs::path home_;  // The program's folder.
   Loader loader_;
   Knowledge knowledge_;
+  Strings from_device_;
   std::map<std::string, fs::path> offered_;  // The files of --dlopen, by name and by SONAME.
   Contents found_;
   size_t linked_ = 0;  // How many binaries have their linked libraries.

@@ -38,17 +38,17 @@ WheelFile read_wheel(const OrderedJson& json, const fs::path& name) {
       fmt::format("{}: the version, file name or SHA-256 of the wheel '{}' is malformed", name, wheel.project));
 }
 
-OrderedJson wheel_json(const Resolution& resolution) {
-  const auto& [project, version, file, python, old_abi] = *resolution.wheel;
-  return {{"question", resolution.question},
-          {"time", resolution.time},
-          {"project", project},
-          {"version", version},
-          {"file", file.pool},
-          {"size", file.size},
-          {"sha256", file.sha256},
-          {"python", python},
-          {"old_abi", old_abi}};
+OrderedJson wheel_json(const WheelFile& wheel) {
+  const auto& [project, version, file, python, old_abi] = wheel;
+  return {{"project", project},    {"version", version}, {"file", file.pool}, {"size", file.size},
+          {"sha256", file.sha256}, {"python", python},   {"old_abi", old_abi}};
+}
+
+OrderedJson wheels_json(const Resolution& resolution) {
+  OrderedJson json = {{"question", resolution.question}, {"time", resolution.time}};
+  json.update(wheel_json(*resolution.wheel));
+  for (const auto& wheel : resolution.more_wheels) json["more"].push_back(wheel_json(wheel));
+  return json;
 }
 
 OrderedJson debian_json(const Resolution& resolution) {
@@ -76,8 +76,11 @@ Lock read_lock(const OrderedJson& json, const fs::path& name) {
     for (const auto& file : value.at("files")) resolution.files.push_back(read_deb(file, name));
   }
   const OrderedJson wheels = json.value("wheels", OrderedJson::object());
-  for (const auto& [key, value] : wheels.items())
+  for (const auto& [key, value] : wheels.items()) {
     lock[key] = {value.at("question"), value.at("time"), {}, read_wheel(value, name)};
+    for (const auto& more : value.value("more", OrderedJson::array()))
+      lock[key].more_wheels.push_back(read_wheel(more, name));
+  }
   const OrderedJson commits = json.value("git", OrderedJson::object());
   for (const auto& [key, value] : commits.items()) {
     lock[key] = {.question = value.at("question"), .time = value.at("time"), .commit = value.at("commit")};
@@ -87,6 +90,12 @@ Lock read_lock(const OrderedJson& json, const fs::path& name) {
 }
 
 }  // namespace
+
+std::vector<WheelFile> Resolution::wheels() const {
+  std::vector<WheelFile> all = more_wheels;
+  if (wheel) all.insert(all.begin(), *wheel);
+  return all;
+}
 
 bool is_well_formed(const WheelFile& wheel) {
   static const RE2 kName(R"((\w+)-(\d[\w.+]*)(?:-\w[\w.]*){3,4}\.whl)");
@@ -113,7 +122,7 @@ std::string format_lock(const Lock& lock) {
   OrderedJson json = {{"format", kLockFormat}, {"debian", OrderedJson::object()}};
   for (const auto& [key, resolution] : lock) {
     if (resolution.wheel) {
-      json["wheels"][key] = wheel_json(resolution);
+      json["wheels"][key] = wheels_json(resolution);
     } else if (resolution.commit.empty()) {
       json["debian"][key] = debian_json(resolution);
     } else {

@@ -57,7 +57,8 @@ Manifest read_manifest(const Json& json, const fs::path& file) {
                     .steps = json.at("steps"),
                     .proof = {json.at("status"), json.at("ran_on"), json.at("checks")},
                     .is_static = json.value("static", false),
-                    .profile = json.value("profile", kRelease)};
+                    .profile = json.value("profile", kRelease),
+                    .from_device = json.value("from_device", Strings{})};
   manifest.target.name = json.at("target");
   manifest.target.cpu_features = json.at("device").value("cpu_features", Strings{});
   return manifest;
@@ -98,7 +99,8 @@ std::string format_manifest(const Manifest& manifest) {
                {"ran_on", manifest.proof.ran_on},
                {"checks", manifest.proof.checks},
                {"static", manifest.is_static},
-               {"profile", manifest.profile}};
+               {"profile", manifest.profile},
+               {"from_device", manifest.from_device}};
   json["device"]["cpu_features"] = manifest.target.cpu_features;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

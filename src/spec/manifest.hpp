@@ -35,7 +35,10 @@ struct StepRecord {
   double wall_seconds = 0;
 };
 
-// The result is "passed", "failed", or "declared": failed, as a limit says it will.
+inline constexpr const char* kNotRun = "not-run";
+
+// The result is "passed", "failed", "declared" (failed, as a limit says it will), or kNotRun: the machine lacks a
+// device.
 struct CheckRecord {
   std::string name;
   std::string result;
@@ -59,6 +62,7 @@ struct Manifest {
   Proof proof;
   bool is_static = false;
   std::string profile = kRelease;
+  Strings from_device;  // As in Recipe.
 };
 
 // CMake splits, expands or fails to quote a path that has one of these.

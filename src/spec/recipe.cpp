@@ -161,10 +161,13 @@ WheelRules read_wheel_rules(const Table& table) {
   WheelRules rules{.project = table.required_text("project"),
                    .pythons = table.texts("pythons"),
                    .gpu_files = table.texts("gpu_files"),
+                   .gpu_flags_file = table.inner_path("gpu_flags_file"),
+                   .required = table.texts("required"),
                    .old_abi = {sign.inner_path("file"), sign.text("text"), read_range(sign)},
                    .take = places(table, "take", false),
                    .load = places(table, "load", false),
                    .needed = table.ordered_settings("needed")};
+  for (const auto& name : table.table("beside").keys()) rules.beside[name] = table.table("beside").texts(name);
   for (const auto& each : table.tables("platform")) {
     each.allow({"triple", "tags", "versions", "gpu"});
     rules.platforms.push_back(
@@ -182,9 +185,9 @@ WheelRules read_wheel_rules(const Table& table) {
 
 Method read_wheel(const fs::path& folder) {
   Table table = Table::load(folder / "wheel.toml");
-  Method method = read_prebuilt(
-      table, folder,
-      {"project", "pythons", "platform", "unfit", "gpu_files", "old_abi", "take", "load", "needed", "licenses"});
+  Method method = read_prebuilt(table, folder,
+                                {"project", "pythons", "platform", "unfit", "gpu_files", "gpu_flags_file", "required",
+                                 "beside", "old_abi", "take", "load", "needed", "licenses"});
   method.wheel = read_wheel_rules(table);
   method.licenses = read_licenses(table);
   return method;
@@ -270,20 +273,24 @@ Method read_source(const fs::path& folder) {
 
 Recipe load_recipe(const fs::path& folder) {
   Table table = Table::load(folder / "recipe.toml");
-  table.require_format(1).allow(
-      {"format", "summary", "license", "default", "passes_strings", "follows", "pairs", "feature"});
+  table.require_format(1).allow({"format", "summary", "license", "default", "passes_strings", "gpu", "from_device",
+                                 "follows", "pairs", "feature"});
   Recipe recipe{.name = folder.filename(),
                 .folder = folder,
                 .summary = table.required_text("summary"),
                 .license = table.required_text("license"),
                 .is_default = table.flag("default"),
                 .passes_strings = table.flag("passes_strings"),
+                .is_gpu = table.flag("gpu"),
+                .from_device = table.texts("from_device"),
                 .follows = table.text("follows"),
                 .pairs = table.settings("pairs")};
   if (fs::exists(folder / "debian.toml")) recipe.methods[kDebian] = read_debian(folder);
   if (fs::exists(folder / "wheel.toml")) recipe.methods[kWheel] = read_wheel(folder);
   if (fs::exists(folder / "source.toml")) recipe.methods[kSource] = read_source(folder);
   for (const auto& feature : table.tables("feature")) read_features(feature, recipe);
+  if (recipe.follows.empty() && recipe.methods.contains(kWheel) && !recipe.methods.at(kWheel).wheel.required.empty())
+    throw table.complain("follows", "a wheel.toml with 'required' needs 'follows', the package that requires them");
   return recipe;
 }
 

@@ -157,6 +157,10 @@ struct WheelRules {
   std::vector<WheelPlatform> platforms;
   std::vector<UnfitWheel> unfit;
   Strings gpu_files;
+  std::string gpu_flags_file;  // It names the architectures of a GPU build, as nvcc's flags do.
+  // Of a package that is the wheels which its leader's requires:
+  Strings required;                       // Globs of their projects.
+  std::map<std::string, Strings> beside;  // More projects, of the same series as the main one, by that one's name.
   OldAbiSign old_abi;
   StringPairs take;
   StringPairs load;
@@ -205,6 +209,8 @@ struct Recipe {
   std::string license;
   bool is_default = false;
   bool passes_strings = false;  // Its interface has std::string, so it must share the program's string ABI.
+  bool is_gpu = false;          // Asking for it means the GPU builds of the other packages.
+  Strings from_device;          // Libraries that it loads and that the device must have, since they belong to a driver.
   std::string follows;
   StringMap pairs;
   std::vector<Feature> features;

@@ -1,5 +1,7 @@
 #include "spec/request.hpp"
 
+#include <re2/re2.h>
+
 #include <functional>
 
 #include "spec/document.hpp"
@@ -102,6 +104,15 @@ void Request::set_workers(const Strings& lists) {
   }
 }
 
+void Request::set_cuda_architectures(const std::string& list) {
+  static const RE2 kCapability(R"([1-9]\d?\.\d)");
+  cuda_architectures = split(list, ",; ");
+  for (const auto& each : cuda_architectures) {
+    if (!RE2::FullMatch(each, kCapability))
+      throw bad_input(fmt::format("'{}' is not a compute capability", each), "write them as 8.6,9.0");
+  }
+}
+
 void Request::set_version(const std::string& package, const std::string& version) {
   versions[package] = checked_version(version, package);
 }
@@ -117,9 +128,9 @@ void Request::set_glibc(const std::string& version) { glibc = checked_version(ve
 Request load_request(const fs::path& file) {
   Table table = Table::load(file);
   if (table.has("format")) table.require_format(1);
-  table.allow({"format",  "target",  "output", "torch",      "from",      "source", "define",
-               "with",    "without", "glibc",  "sysroot",    "toolchain", "jobs",   "workers",
-               "offline", "locked",  "verify", "accelerate", "static",    "profile"});
+  table.allow({"format",  "target",  "output", "torch",      "from",      "source",  "define",
+               "with",    "without", "glibc",  "sysroot",    "toolchain", "jobs",    "workers",
+               "offline", "locked",  "verify", "accelerate", "static",    "profile", "cuda_arch"});
   if (table.has("jobs") && (table.number("jobs") < 1 || table.number("jobs") > 4096)) {
     throw table.complain("jobs", "'jobs' must be between 1 and 4096");
   }
@@ -144,6 +155,8 @@ Request load_request(const fs::path& file) {
   apply(table, "with", table.one_or_more("with"), [&](Text text) { request.add_with(text); });
   apply(table, "without", table.one_or_more("without"), [&](Text text) { request.add_without(text); });
   apply(table, "workers", {join(table.one_or_more("workers"), ",")}, [&](Text text) { request.set_workers({text}); });
+  apply(table, "cuda_arch", {join(table.one_or_more("cuda_arch"), ",")},
+        [&](Text text) { request.set_cuda_architectures(text); });
   return request;
 }
 

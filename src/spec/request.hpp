@@ -30,6 +30,7 @@ struct Request {
   void add_with(const std::string& list);
   void add_without(const std::string& list);
   void set_workers(const Strings& lists);
+  void set_cuda_architectures(const std::string& list);
   void set_version(const std::string& package, const std::string& version);
   void set_profile(const std::string& name);
   void set_glibc(const std::string& version);
@@ -46,10 +47,11 @@ struct Request {
   std::map<std::string, bool> wanted;
 
   std::string glibc;
-  fs::path sysroot;       // A board's copied root.
-  std::string toolchain;  // A vendor's GCC: a prefix or a file.
-  Strings workers;        // Machines that share the compiling.
-  int jobs = 0;           // 0: what cores and memory allow.
+  fs::path sysroot;            // A board's copied root.
+  std::string toolchain;       // A vendor's GCC: a prefix or a file.
+  Strings workers;             // Machines that share the compiling.
+  Strings cuda_architectures;  // Compute capabilities, as in 8.6.
+  int jobs = 0;                // 0: what cores and memory allow.
   bool offline = false;
   bool locked = false;
   bool verify = true;

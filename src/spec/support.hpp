@@ -13,6 +13,7 @@ struct Route {
   std::string flags;
   std::string status;
   std::string ran_on;
+  Strings not_run;  // The checks that needed a device which the machine lacked.
 };
 
 std::vector<Route> load_support(const fs::path& file);

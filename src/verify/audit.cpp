@@ -57,7 +57,7 @@ Strings check_libraries(const Sysroot& sysroot) {
     if (!binary.interpreter.empty()) needed.push_back(binary.interpreter);
     for (const auto& name : needed) {
       auto found = sysroot.loader.find(name, path, binary);
-      if (found && sysroot.binaries.contains(*found)) continue;
+      if (found ? sysroot.binaries.contains(*found) : has(sysroot.manifest.from_device, name)) continue;
       findings.push_back(fmt::format("{} needs {}, which is {}", path, name, found ? "not a library" : "missing"));
     }
   }

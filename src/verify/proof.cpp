@@ -24,6 +24,21 @@ std::string advice(const std::vector<CheckRecord>& checks) {
   return "that library was built for a later CPU; build its package for this one, with --from PACKAGE=source";
 }
 
+// An emulator has no GPU, but the machine under it may.
+void retry_not_run(const fs::path& program, Runner& runner, const Target& target, const HostTools& tools,
+                   const fs::path& log, Progress& progress, std::vector<CheckRecord>& checks) {
+  Strings names;
+  for (const auto& check : checks) {
+    if (check.result == kNotRun) names.push_back(check.name);
+  }
+  if (names.empty()) return;
+  for (auto& check : run_selftest(program, runner, target, tools, log, progress, [&](Strings& all) { all = names; })) {
+    if (check.result == "passed") check.detail = "on " + runner.description();
+    std::erase_if(checks, [&](const CheckRecord& earlier) { return earlier.name == check.name; });
+    checks.push_back(check);
+  }
+}
+
 }  // namespace
 
 Strings excuse_declared(std::vector<CheckRecord>& checks, const std::vector<Limit>& limits) {
@@ -68,6 +83,8 @@ Verdict prove(const fs::path& sdk, const Manifest& manifest, const Bench& bench,
   for (const auto& check : run_selftest(program, *bench.runner, manifest.target, bench.tools, log, progress)) {
     proof.checks.push_back(check);
   }
+  if (auto native = make_native_runner(sdk, manifest.target); native && bench.runner->is_emulated())
+    retry_not_run(program, *native, manifest.target, bench.tools, log, progress, proof.checks);
   if (Strings names = excuse_declared(proof.checks, manifest.limits); !names.empty()) {
     return failed(proof,
                   {Exit::kFailed, "the SDK failed its self-test: " + join(names, ", "), advice(proof.checks), log});

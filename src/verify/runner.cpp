@@ -140,6 +140,11 @@ void forbid_core_files() {
 
 }  // namespace
 
+std::unique_ptr<Runner> make_native_runner(const fs::path& sdk, const Target& target) {
+  if (target.arch != host_arch() || !features_lacking_here(target).empty()) return nullptr;
+  return std::make_unique<NativeRunner>(sdk / "sysroot", target.triple);
+}
+
 std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, const Target& target,
                                     const HostTools& tools) {
   forbid_core_files();
@@ -153,11 +158,10 @@ std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, 
   if (on == "qemu") throw cannot_run(target);
   // This machine's CPU may accept more than the target's, so it stands in only when asked, or when the target names no
   // model.
-  Strings lacking = features_lacking_here(target);
-  if (target.arch == host_arch() && lacking.empty() && (on == "native" || target.qemu_cpu.empty())) {
-    return std::make_unique<NativeRunner>(sdk / "sysroot", target.triple);
-  }
+  if (auto native = make_native_runner(sdk, target); native && (on == "native" || target.qemu_cpu.empty()))
+    return native;
   if (on.empty()) return nullptr;
+  Strings lacking = features_lacking_here(target);
   if (!lacking.empty())
     throw Error(Exit::kCannotRun, fmt::format("this CPU lacks {}, which {} needs", join(lacking, ", "), target.name),
                 "drop --on native");
@@ -167,10 +171,9 @@ std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, 
 
 Error cannot_run(const Target& target) {
   std::string lacking = join(features_lacking_here(target), ", ");
-  std::string help = !target.qemu_cpu.empty()
-                         ? fmt::format("qemu-{} is missing: sudo apt-get install qemu-user", target.arch)
-                     : lacking.empty() ? "the target names no qemu_cpu; add one, or use --on"
-                                       : fmt::format("this CPU lacks {}; use --on with a machine that has it", lacking);
+  std::string help = "the target names no qemu_cpu; add one, or use --on";
+  if (!lacking.empty()) help = fmt::format("this CPU lacks {}; use --on with a machine that has it", lacking);
+  if (!target.qemu_cpu.empty()) help = fmt::format("qemu-{} is missing: sudo apt-get install qemu-user", target.arch);
   return {Exit::kCannotRun, fmt::format("there is no way to run programs for {} here", target.name), help};
 }
 

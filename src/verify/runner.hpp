@@ -31,6 +31,9 @@ class Runner {
 std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, const Target& target,
                                     const HostTools& tools);
 
+// Null unless this machine's own CPU can run the target's programs.
+std::unique_ptr<Runner> make_native_runner(const fs::path& sdk, const Target& target);
+
 Error cannot_run(const Target& target);
 void require_program_for(const Target& target, const fs::path& program);
 

@@ -55,6 +55,16 @@ bool is_check_name(const std::string& line) {
   return contains(line, ".") && line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-+") == std::string::npos;
 }
 
+// None unless the line ends that check.
+std::optional<CheckRecord> record_of(const std::string& name, const std::string& line) {
+  if (line == "PASS " + name) return CheckRecord{name, "passed", ""};
+  for (const auto& [word, result] : StringPairs{{"FAIL", "failed"}, {"SKIP", kNotRun}}) {
+    std::string start = fmt::format("{} {}: ", word, name);
+    if (line.starts_with(start)) return CheckRecord{name, result, line.substr(start.size())};
+  }
+  return std::nullopt;
+}
+
 // Runs the pending checks in one process, and moves at least one of them to the results.
 void run_batch(Launcher& launcher, Strings& pending, std::vector<CheckRecord>& results, Progress& progress) {
   size_t total = pending.size() + results.size();
@@ -62,16 +72,16 @@ void run_batch(Launcher& launcher, Strings& pending, std::vector<CheckRecord>& r
   bool any_failed = false;
   Outcome outcome = launcher.start(Strings(pending), [&](const std::string& line) {
     if (line.starts_with("RUN ") && has(pending, line.substr(4))) running = line.substr(4);
-    std::string failed = "FAIL " + running + ": ";
-    if (running.empty() || (line != "PASS " + running && !line.starts_with(failed))) return;
-    bool passed = line.starts_with("PASS");
-    any_failed |= !passed;
-    results.push_back({running, passed ? "passed" : "failed", passed ? "" : line.substr(failed.size())});
+    auto record = running.empty() ? std::nullopt : record_of(running, line);
+    if (!record) return;
+    any_failed |= record->result == "failed";
+    results.push_back(*record);
     std::erase(pending, std::exchange(running, ""));
     progress.advance(results.size(), total);
   });
   if (pending.empty() && outcome.status == (any_failed ? 1 : 0)) return;
-  std::string culprit = pending.empty() ? "selftest.exit" : running.empty() ? pending.front() : running;
+  std::string culprit = running;
+  if (running.empty()) culprit = pending.empty() ? "selftest.exit" : pending.front();
   results.push_back({culprit, "failed", launcher.how_it_ended(outcome)});
   std::erase(pending, culprit);
 }

@@ -1,5 +1,5 @@
 // The real recipes and the real pip, on small wheels in an index on disk. A small board's root is the base.
-#include "acquire/wheel_choice.hpp"
+#include "acquire/wheel_reading.hpp"
 #include "os/elf.hpp"
 #include "os/hash.hpp"
 #include "os/tree.hpp"
@@ -22,7 +22,7 @@ void must(const Command& command) {
 class Wheels : public testing::Test {
  protected:
   Wheels() {
-    for (std::string name : {"torch", "torchvision"}) {
+    for (std::string name : {"cuda", "torch", "torchvision"}) {
       copy_tree(checkout_path() / "data/recipes" / name, tool.path("data/recipes/" + name));
       fs::path file = tool.path("data/recipes/" + name + "/wheel.toml");
       write_file(file, replace_all(replace_all(read_file(file), R"(["zlib"])", "[]"), R"(pythons = ["3.10",)",
@@ -54,15 +54,16 @@ class Wheels : public testing::Test {
   fs::path publish(const std::string& project, const std::string& version, StringMap files,
                    const std::string& metadata = "") const {
     TemporaryFolder folder;
-    copy_tree(tool.path("tree") / project, folder.path());
-    std::string info = fmt::format("{}-{}.dist-info/", project, version);
+    if (fs::exists(tool.path("tree") / project)) copy_tree(tool.path("tree") / project, folder.path());
+    std::string stem = fmt::format("{}-{}", replace_all(project, "-", "_"), version);
+    std::string info = stem + ".dist-info/";
     files[info + "METADATA"] =
         fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}", project, version, metadata);
     files[info + "WHEEL"] = "Wheel-Version: 1.0\n";
     files[info + "LICENSE"] = "The licence of " + project;
     for (const auto& [path, content] : files) write_file(folder.path() / path, content);
     write_file(folder.path() / info / "RECORD", join(list_tree(folder.path()), ",,\n") + ",,\n");
-    std::string name = fmt::format("{}-{}-cp310-cp310-manylinux_2_28_aarch64.whl", project, version);
+    std::string name = stem + "-cp310-cp310-manylinux_2_28_aarch64.whl";
     fs::path wheel = tool.path("index") / project / name;
     fs::create_directories(wheel.parent_path());
     append_file(wheel.parent_path() / "index.html", fmt::format("<a href=\"{0}\">{0}</a>\n", name));
@@ -72,7 +73,8 @@ class Wheels : public testing::Test {
     return wheel;
   }
 
-  fs::path publish_torch(const std::string& version, StringMap files = {}, const std::string& cmake = "") const {
+  fs::path publish_torch(const std::string& version, StringMap files = {}, const std::string& cmake = "",
+                         const std::string& metadata = "") const {
     fs::path lib = tool.path("tree/torch/torch/lib");
     if (!fs::exists(lib)) {
       library(lib / "../../torch.libs/libblas-1234.so", {});
@@ -82,7 +84,7 @@ class Wheels : public testing::Test {
     files.insert({{"torch/__init__.py", ""},
                   {"torch/include/ATen/ATen.h", version},
                   {"torch/share/cmake/Torch/TorchConfig.cmake", cmake + "find_package_handle_standard_args(Torch )"}});
-    return publish("torch", version, files);
+    return publish("torch", version, files, metadata);
   }
 
   void publish_vision(const std::string& version, const std::string& requirement) const {
@@ -162,6 +164,81 @@ TEST_F(Wheels, AGpuBuildIsRefusedByItsContent) {
   ToolResult result = tool({"build", "--torch=2.9"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, AllOf(HasSubstr("built for a GPU: 2.9.0\n    it has: 2.8.0\n"), HasSubstr("PIP_INDEX_URL")));
+}
+
+class GpuWheels : public Wheels {
+ protected:
+  GpuWheels() {
+    publish_torch("2.10.0");
+    publish_gpu_torch("2.11.0", "code=sm_61;code=sm_80");
+    publish_gpu_torch("2.12.0", "code=sm_80;code=sm_90");
+    library(tool.path("tree/nvidia-cuda-runtime/nvidia/cu13/lib/libcudart.so.13"), {});
+    publish("nvidia-cuda-runtime", "13.0.9", {{"nvidia/cu13/include/cuda.h", ""}});
+    library(tool.path("tree/nvidia-cudnn/nvidia/cudnn/lib/libcudnn.so.9"), {});
+    publish("nvidia-cudnn", "9.1", {}, "Requires-Dist: nvidia-cuda-runtime\n");
+    publish("nvidia-cuda-cccl", "13.0.2", {});
+    for (const char* version : {"13.0.5", "13.1.0"})
+      publish("nvidia-cuda-crt", version, {{"nvidia/cu13/include/crt/host.h", version}});
+  }
+
+  void publish_gpu_torch(const std::string& version, const std::string& flags) const {
+    publish_torch(version,
+                  {{"torch/lib/libtorch_cuda.so", ""},
+                   {"torch/include/ATen/cuda/CUDAConfig.h", flags},
+                   {"torch/share/cmake/Caffe2/Caffe2Targets-release.cmake", "${_IMPORT_PREFIX}/lib/libc10.so"}},
+                  "", "Requires-Dist: triton\nRequires-Dist: nvidia-cudnn==9.1; platform_machine == 'aarch64'\n");
+  }
+
+  ToolResult build(Strings flags) const {
+    flags.insert(flags.begin(), {"build", "--without=torchvision"});
+    return tool(flags);
+  }
+};
+
+TEST_F(GpuWheels, BringWhatTheyRequireAndTheLockPinsAllOfIt) {
+  ToolResult result = build({"--with=cuda"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(packages(), ElementsAre("torch 2.12.0 wheel", "cuda 13.0.9 wheel"));
+  fs::path root = tool.path("sdk/sysroot");
+  EXPECT_THAT(glob_tree(root / kLibdir, {"*cu*"}),
+              UnorderedElementsAre("libcudart.so.13", "libcudnn.so.9", "libtorch_cuda.so"));
+  EXPECT_EQ(read_file(tool.path("sdk/licenses/cuda/nvidia-cudnn/LICENSE")), "The licence of nvidia-cudnn");
+  EXPECT_THAT(read_file(tool.path("sdk/sbom.json")), HasSubstr("pkg:pypi/nvidia-cuda-crt@13.0.5"));
+  EXPECT_THAT(load_manifest(tool.path("sdk")).from_device, testing::Contains("libcuda.so.1"));
+
+  publish("nvidia-cuda-crt", "13.0.6", {{"nvidia/cu13/include/crt/host.h", "13.0.6"}});
+  for (const char* gone : {"cache", "sdk"}) fs::remove_all(tool.path(gone));
+  ASSERT_EQ(build({"--with=cuda", "--locked"}).status, 0);
+  EXPECT_EQ(read_file(root / "usr/include/crt/host.h"), "13.0.5");
+
+  ASSERT_EQ(build({}).status, 0);
+  EXPECT_THAT(packages(), ElementsAre("torch 2.10.0 wheel"));
+  EXPECT_THAT(glob_tree(root / kLibdir, {"*cu*"}), IsEmpty());
+}
+
+TEST_F(GpuWheels, MustHaveCodeForEachArchitecture) {
+  ToolResult result = build({"--with=cuda", "--cuda-arch=6.1,8.6"});
+  EXPECT_THAT(result.err, HasSubstr("passing over torch 2.12.0: without code for compute capability 6.1"));
+  EXPECT_THAT(packages(), testing::Contains("torch 2.11.0 wheel"));
+  result = build({"--with=cuda", "--cuda-arch=7.5"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("built for the CPU alone: 2.10.0"), HasSubstr("7.5: 2.12.0, 2.11.0")));
+}
+
+TEST(WheelMetadata, GivesTheRequirementsOfOneArchitectureWithoutTheirMarkers) {
+  std::string metadata =
+      "Requires-Dist: nvidia_a (==1.0) ; platform_machine == 'x86_64'\r\n"
+      "Requires-Dist: nvidia-b==2; platform_machine == 'aarch64'\nRequires-Dist: nvidia-c; extra == 'all'\n"
+      "Requires-Dist: nvidia-d @ file:///elsewhere\nRequires-Dist: kit[x,y]==13.0\nRequires-Dist: numpy\n";
+  EXPECT_THAT(requirements_in(metadata, {"nvidia-*", "kit"}, "x86_64"),
+              ElementsAre("nvidia_a(==1.0)", "kit[x,y]==13.0"));
+}
+
+TEST(GpuCode, ServesLaterGpusOfItsGenerationAndAsPtxAllLaterOnes) {
+  for (const char* served : {"8.0", "8.9", "9.0", "10.3", "12.0", "13.1"})
+    EXPECT_TRUE(gpu_code_serves("code=sm_80;code=sm_90a;code=sm_100;code=compute_120", served)) << served;
+  for (const char* unserved : {"1.0", "7.5", "9.1", "11.0"})
+    EXPECT_FALSE(gpu_code_serves("code=sm_80;code=sm_90a;code=sm_100;code=compute_120", unserved)) << unserved;
 }
 
 TEST(WheelMetadata, ItsRequirementsDecideThePairing) {

@@ -106,6 +106,16 @@ TEST(TreePlan, AReleaseThatIsNotServedComesFromUpstreamsRepository) {
   EXPECT_EQ(step_of(plan_of("a53 --source torch=git+/repo@v1.13.1"), "torchvision").version, "0.14.1");
 }
 
+TEST(Gpu, MeansTheGpuWheelsAndNothingElseDoes) {
+  Plan plan = plan_of("x86-64 --with cuda --torch 2.14");
+  EXPECT_EQ(summary("x86-64 --with cuda --torch 2.14"), "debian-11, wheel 2.14, wheel 0.29, debian 4.5.1");
+  EXPECT_TRUE(step_of(plan, "torch").pip.wants_gpu && step_of(plan, "torchvision").pip.wants_gpu);
+  EXPECT_FALSE(step_of(plan_of("x86-64 --from wheel"), "torch").pip.wants_gpu);
+  EXPECT_THAT(refusal("x86-64 --with cuda --from debian"), HasSubstr("build x86-64 --from wheel --with cuda"));
+  EXPECT_THAT(refusal("x86-64 --cuda-arch 8.6"), HasSubstr("add --with cuda"));
+  EXPECT_THAT(refusal("x86-64 --with cuda --cuda-arch 86"), HasSubstr("'86' is not a compute capability"));
+}
+
 TEST(Static, BuildsEverythingInTreesOfItsOwnAndRefusesWhatIsPrebuilt) {
   Plan archives = plan_of("a53 --static");
   Plan shared = plan_of("a53 --from source");

@@ -1,4 +1,5 @@
 // The proof can fail: each test breaks a copy of a real, proven SDK in one way.
+#include "os/machine.hpp"
 #include "os/tree.hpp"
 #include "spec/manifest.hpp"
 #include "support/tool.hpp"
@@ -41,6 +42,17 @@ TEST_F(Broken, NotAtAllIsProvenFromAnOddPathWithAnEmptyCache) {
 TEST_F(Broken, ByAMissingLibrary) {
   for (const auto& name : glob_tree(libdir, {"libz.so*"})) fs::remove(libdir / name);
   expect_failure("needs libz.so.1, which is missing");
+}
+
+TEST_F(Broken, ByALibraryOfADriverUnlessItIsDeclared) {
+  build_library("libdriver.so", "int f(void) { return 0; }");
+  build_library("libuser.so", "int f(void); int g(void) { return f(); }", {"-ldriver"});
+  fs::remove(libdir / "libdriver.so");
+  expect_failure("needs libdriver.so, which is missing");
+  Manifest manifest = load_manifest(sdk);
+  manifest.from_device = {"libdriver.so"};
+  write_file(sdk / "sdk.json", format_manifest(manifest));
+  EXPECT_EQ(tool({"verify", sdk}).status, 0);
 }
 
 TEST_F(Broken, ByAnX86Library) {
@@ -86,6 +98,25 @@ TEST_F(Broken, ByAnArmv81Instruction) {
                 {"-march=armv8.1-a"});
   ASSERT_TRUE(capture({{"patchelf", "--add-needed", "libatomics.so", fs::canonical(libdir / "libz.so.1")}}).ok());
   expect_failure("Illegal instruction");
+}
+
+// AVX stands in for a GPU: the emulated Nehalem has none, and this machine does.
+TEST(NotRun, IsNeverPassedAndGetsASecondChanceOnTheRealMachine) {
+  if (!has(host_cpu_features(), "avx")) GTEST_SKIP() << "this machine has no AVX";
+  Tool tool;
+  copy_tree(checkout_path() / "data/recipes/zlib", tool.path("data/recipes/zlib"));
+  write_file(tool.path("data/recipes/zlib/selftest/CMakeLists.txt"), "selftest_sources(devices devices.cpp)\n");
+  write_file(tool.path("data/recipes/zlib/selftest/devices.cpp"), R"(#include "check.hpp"
+    selftest::Check kNever("zlib.never", [] { throw selftest::NotRun("no such device"); });
+    selftest::Check kReal("zlib.real", [] { if (!__builtin_cpu_supports("avx")) throw selftest::NotRun("no AVX"); });)");
+  tool.environment["CROSSTORCH_DATA"] = tool.path("data");
+  ToolResult result = tool({"build", "x86-64", "-o", "sdk", "--without", "torch,opencv", "--with", "zlib"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("not run zlib.never: no such device\nproven: "));
+  EXPECT_THAT(result.out, HasSubstr("Nehalem (QEMU), and 1 did not run"));
+  auto checks = load_manifest(tool.path("sdk")).proof.checks;
+  EXPECT_EQ(std::ranges::find(checks, "zlib.never", &CheckRecord::name)->result, kNotRun);
+  EXPECT_EQ(std::ranges::find(checks, "zlib.real", &CheckRecord::name)->detail, "on this machine's real x86_64 CPU");
 }
 
 class BrokenTorch : public Broken {

@@ -1,0 +1,20 @@
+# The targets of NVIDIA's libraries in this SDK. Upstream's file of this name needs a whole toolkit, with nvcc.
+function(torch_import_from_sdk target name)
+  get_filename_component(prefix "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../.." ABSOLUTE)
+  file(GLOB library "${prefix}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lib${name}.so.*")
+  if(TARGET ${target} OR NOT library)
+    return()
+  endif()
+  add_library(${target} SHARED IMPORTED)
+  set_property(TARGET ${target} PROPERTY IMPORTED_LOCATION "${library}")
+  # From CUDA 13 on, Thrust, CUB and libcu++ have a folder of their own.
+  if(EXISTS "${prefix}/include/cccl")
+    target_include_directories(${target} INTERFACE "${prefix}/include/cccl")
+  endif()
+endfunction()
+
+torch_import_from_sdk(torch::cudart cudart)
+torch_import_from_sdk(torch::nvtoolsext nvToolsExt)
+foreach(torch_name cublas cudnn cufft curand)
+  torch_import_from_sdk(caffe2::${torch_name} ${torch_name})
+endforeach()

@@ -1,0 +1,34 @@
+// What a wheel says about itself.
+#pragma once
+
+#include "os/files.hpp"
+#include "spec/lock.hpp"
+#include "store/store.hpp"
+
+namespace crosstorch {
+
+// A downloaded wheel's METADATA and list of files, and the few other files that are asked for.
+class WheelTexts {
+ public:
+  WheelTexts(const WheelFile& wheel, Strings other_files, const Store& store);
+
+  // Empty if there is no such file.
+  std::string text(const std::string& glob) const;
+  std::string metadata() const;
+  bool has_any(const Strings& globs) const;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+// Whether the requirements in a wheel's METADATA allow that release of a project.
+bool metadata_accepts(const std::string& metadata, const std::string& project, const std::string& version);
+
+// Those of its requirements whose project matches a glob and that hold on that architecture. They lose their markers,
+// which pip would judge by the build machine.
+Strings requirements_in(const std::string& metadata, const Strings& globs, const std::string& arch);
+
+// Whether code compiled with these flags of nvcc runs on a GPU of that compute capability, such as 8.6.
+bool gpu_code_serves(const std::string& flags, const std::string& capability);
+
+}  // namespace crosstorch
