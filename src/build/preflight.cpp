@@ -74,6 +74,7 @@ void require_host_tools(const Plan& plan, const HostTools& tools, bool compiles)
         plan.target.arch == host_arch() ? "gfortran" : "gfortran-" + replace_all(plan.target.triple, "_", "-");
     shortage.need(!tools.gfortran.empty(), plan.target.triple + "-gfortran", package);
   }
+  if (any_step_needs(plan, "nasm")) shortage.need(find_host_program("nasm").has_value(), "nasm", "nasm");
   if (any_step_needs(plan, "python")) {
     shortage.need(has_module(tools, "yaml"), "Python's yaml", "python3-yaml");
     shortage.need(has_module(tools, "typing_extensions"), "Python's typing_extensions", "python3-typing-extensions");

@@ -21,7 +21,8 @@ class Chooser {
                  .circumstances = {.arch = target.arch,
                                    .compiler = findings.vendor ? kGcc : kClang,
                                    .lacks = findings.vendor ? findings.vendor->lacks : Strings{},
-                                   .with = wishes_.names(),
+                                   .with = wishes_.names(true),
+                                   .without = wishes_.names(false),
                                    .is_static = request.is_static}} {}
 
   Choices run() {
@@ -66,7 +67,7 @@ class Chooser {
     std::string provider = value_or(request_.providers, recipe.name, usual_provider(recipe, leader));
     if (provider == kPrebuilt && leader != nullptr) provider = usual_provider(recipe, leader);
     if (provider != kPrebuilt) return {provider};
-    bool must_build = request_.is_static || profile_of(recipe) != kRelease ||
+    bool must_build = request_.is_static || !market_.switched_off(recipe).empty() || profile_of(recipe) != kRelease ||
                       (!leads(recipe) && !wishes_.features_of(recipe).empty());
     if (must_build && recipe.methods.contains(kSource)) return {kSource};
     Strings order = {kDebian, kWheel};

@@ -127,6 +127,17 @@ Base Market::base(const std::string& name) const {
                   kForOlderGlibc);
 }
 
+std::string Market::switched_off(const Recipe& recipe) const {
+  for (const auto& name : recipe.switches(target_.arch)) {
+    if (!request_.wanted.contains(name) || request_.wanted.at(name)) continue;
+    if (std::ranges::none_of(target_.cpu_features, [&](const std::string& each) { return each.starts_with(name); }))
+      return name;
+    throw bad_input(fmt::format("{} cannot be left out for {}, since all its code may use it", name, target_.name),
+                    "name a target with a lower floor");
+  }
+  return "";
+}
+
 Offer Market::offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const {
   if (provider == kPrefix) return {prefix_choice(recipe, request_, findings_, demand)};
   if (!recipe.methods.contains(provider))
@@ -135,6 +146,8 @@ Offer Market::offer(const Recipe& recipe, const std::string& provider, const Dem
     return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
   if (wants_gpu() && provider != kWheel && has_gpu_wheels(recipe))
     return refuse(fmt::format("{} from {} is not offered with {}", recipe.name, provider, gpu_package_));
+  if (std::string name = switched_off(recipe); !name.empty() && provider != kSource)
+    return refuse(fmt::format("{} from {} is not offered without {}", recipe.name, provider, name));
   if (demand.debuggable && provider != kSource)
     return refuse(fmt::format("{} from {} has no debug information", recipe.name, provider));
   if (auto own = provider == kSource ? own_choice(recipe, request_, findings_, demand) : std::nullopt)

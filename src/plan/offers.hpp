@@ -75,6 +75,8 @@ class Market {
   Offer offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const;
   // The base of that name; or, for none, the one to build everything from source on.
   Base base(const std::string& name) const;
+  // What the request leaves out that only a source build of this package can; empty if nothing.
+  std::string switched_off(const Recipe& recipe) const;
   bool wants_gpu() const { return !gpu_package_.empty(); }
 
  private:

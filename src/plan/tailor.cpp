@@ -13,6 +13,7 @@ void merge_when(const When& when, Method& method) {
   append(method.cflags, when.cflags);
   add_new(method.depends, when.depends);
   add_new(method.tools, when.tools);
+  add_new(method.needs, when.needs);
   append(method.drop, when.drop);
   append(method.omit, when.omit);
   override_with(method.job.options, when.options);

@@ -40,10 +40,10 @@ void Wishes::add(const std::string& name, const std::string& needed_by) {
   }
 }
 
-Strings Wishes::names() const {
+Strings Wishes::names(bool are_wanted) const {
   Strings names;
   for (const auto& [name, wanted] : wanted_) {
-    if (wanted) names.push_back(name);
+    if (wanted == are_wanted) names.push_back(name);
   }
   return names;
 }

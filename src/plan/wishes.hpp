@@ -9,8 +9,8 @@ class Wishes {
  public:
   Wishes(const Request& request, const Catalog& catalog);
 
-  // The packages and features that are asked for.
-  Strings names() const;
+  // The packages and features that are asked for, or else those that are left out.
+  Strings names(bool are_wanted) const;
   // None if nothing was said of it.
   std::optional<bool> wants(const std::string& name) const;
   std::vector<Feature> features_of(const Recipe& recipe) const;

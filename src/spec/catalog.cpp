@@ -53,6 +53,10 @@ const Recipe& Catalog::owner(const std::string& name) const {
     for (const auto& feature : each.features) known.push_back(feature.name);
     if (has(known, name)) return each;
   }
+  for (const auto& each : recipes) {
+    append(known, each.switches());
+    if (has(known, name)) return each;
+  }
   // A feature may be meant by its name inside the package.
   auto meant = std::ranges::find_if(known, [&](const std::string& each) { return each.ends_with("-" + name); });
   throw bad_input(fmt::format("unknown package '{}'", name), suggest(meant == known.end() ? name : *meant, known));

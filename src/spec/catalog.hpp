@@ -16,7 +16,7 @@ struct Catalog {
   Target target(const std::string& name) const;
   const Base& base(const std::string& name) const;
   const Recipe& recipe(const std::string& name) const;
-  // The recipe of a package, or of one of its features.
+  // The recipe of a package, of one of its features, or the first that can leave that out.
   const Recipe& owner(const std::string& name) const;
 
   std::vector<Target> targets;

@@ -18,11 +18,12 @@ bool Condition::holds(const Circumstances& circumstances) const {
   return (arch.empty() || arch == circumstances.arch) && in_range(circumstances.version, versions) &&
          (compiler.empty() || compiler == circumstances.compiler) &&
          (lacks.empty() || has(circumstances.lacks, lacks)) && std::ranges::all_of(with, is_asked_for) &&
-         is_static != !circumstances.is_static && is_bundled != !circumstances.is_bundled;
+         (without.empty() || has(circumstances.without, without)) && is_static != !circumstances.is_static &&
+         is_bundled != !circumstances.is_bundled;
 }
 
 Condition read_condition(const Table& table, Strings other_keys) {
-  append(other_keys, {"arch", "versions", "compiler", "lacks", "with", "static", "bundled"});
+  append(other_keys, {"arch", "versions", "compiler", "lacks", "with", "without", "static", "bundled"});
   table.allow(other_keys);
   std::string compiler = table.text("compiler");
   if (!has({"", kClang, kGcc}, compiler))
@@ -32,6 +33,7 @@ Condition read_condition(const Table& table, Strings other_keys) {
           .compiler = compiler,
           .lacks = table.text("lacks"),
           .with = table.one_or_more("with"),
+          .without = table.text("without"),
           .is_static = optional_flag(table, "static"),
           .is_bundled = optional_flag(table, "bundled")};
 }

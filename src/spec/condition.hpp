@@ -16,8 +16,9 @@ struct Circumstances {
   std::string arch;
   std::string version;
   std::string compiler;
-  Strings lacks;  // Features that a vendor's GCC does not have.
-  Strings with;   // The packages and features that are asked for.
+  Strings lacks;    // Features that a vendor's GCC does not have.
+  Strings with;     // The packages and features that are asked for.
+  Strings without;  // What is left out.
   bool is_static = false;
   bool is_bundled = false;  // The user's tree brings its own dependencies.
 };
@@ -31,6 +32,7 @@ struct Condition {
   std::string compiler;
   std::string lacks;
   Strings with;  // Globs, each of which must match.
+  std::string without;
   std::optional<bool> is_static;
   std::optional<bool> is_bundled;
 };

@@ -84,13 +84,22 @@ std::vector<Strings> read_commands(const Table& table) {
   return commands;
 }
 
+Strings read_needs(const Table& table) {
+  const Strings known = {"python", "fortran", "nasm"};
+  for (const auto& need : table.texts("needs")) {
+    if (!has(known, need)) throw table.complain("needs", "unknown need '" + need + "'", suggest(need, known));
+  }
+  return table.texts("needs");
+}
+
 When read_when(const Table& table, bool is_built) {
   Strings keys = {"cflags", "depends", "move", "links", "drop"};
-  if (is_built) append(keys, {"tools", "options", "targets", "generate", "omit"});
+  if (is_built) append(keys, {"tools", "needs", "options", "targets", "generate", "omit"});
   return {.when = read_condition(table, keys),
           .cflags = table.texts("cflags"),
           .depends = table.texts("depends"),
           .tools = table.texts("tools"),
+          .needs = read_needs(table),
           .options = table.settings("options"),
           .targets = table.texts("targets"),
           .generate = read_commands(table),
@@ -237,7 +246,6 @@ void read_features(const Table& table, Recipe& recipe) {
 
 Method read_source(const fs::path& folder) {
   const Strings job_keys = {"cmake_dir", "options", "targets", "install"};
-  const Strings known_needs = {"python", "fortran"};
   Table table = Table::load(folder / "source.toml");
   Method method = read_common(table, folder,
                               plus({"release", "licenses", "tools", "needs", "environment", "generate", "disk_mb",
@@ -246,11 +254,7 @@ Method read_source(const fs::path& folder) {
   method.releases = read_releases(table, {"gcc", "beside"});
   method.licenses = read_licenses(table);
   method.tools = table.texts("tools");
-  method.needs = table.texts("needs");
-  for (const auto& need : method.needs) {
-    if (!has(known_needs, need))
-      throw table.complain("needs", "unknown need '" + need + "'", suggest(need, known_needs));
-  }
+  method.needs = read_needs(table);
   method.job = read_job(table);
   if (table.has("host")) method.host_job = read_job(table.table("host").allow(job_keys));
   method.host_only = table.flag("host_only");
@@ -270,6 +274,16 @@ Method read_source(const fs::path& folder) {
 }
 
 }  // namespace
+
+Strings Recipe::switches(const std::string& arch) const {
+  Strings names;
+  if (!methods.contains(kSource)) return names;
+  for (const auto& each : methods.at(kSource).whens) {
+    bool is_elsewhere = !arch.empty() && !each.when.arch.empty() && each.when.arch != arch;
+    if (!each.when.without.empty() && !is_elsewhere) names.push_back(each.when.without);
+  }
+  return names;
+}
 
 Recipe load_recipe(const fs::path& folder) {
   Table table = Table::load(folder / "recipe.toml");

@@ -87,6 +87,7 @@ struct When {
   Strings cflags;
   Strings depends;
   Strings tools;
+  Strings needs;
   StringMap options;
   Strings targets;
   std::vector<Strings> generate;
@@ -203,6 +204,9 @@ struct Method {
 };
 
 struct Recipe {
+  // What its source build leaves out on request. With an architecture, only what it leaves out there.
+  Strings switches(const std::string& arch = "") const;
+
   std::string name;
   fs::path folder;
   std::string summary;

@@ -23,6 +23,24 @@ TEST(StaticSdk, IsProvenAndItsProgramsLoadOnlyTheCLibrary) {
   EXPECT_THAT(glob_tree(tool.path("sdk/sysroot/usr/lib"), {"*/libz.*"}), ElementsAre("aarch64-linux-gnu/libz.a"));
 }
 
+// zlib stands in for torch, whose archives are linked whole, and libpng for torchvision.
+TEST(StaticSdk, HasPkgConfigModulesThatLinkEachArchiveOnce) {
+  Tool tool;
+  fs::path recipes = tool.path("data/recipes");
+  for (const char* name : {"zlib", "libpng"}) copy_tree(checkout_path() / "data/recipes" / name, recipes / name);
+  write_file(recipes / "zlib/source.toml", "whole_archives = ['z']\n" + read_file(recipes / "zlib/source.toml"));
+  std::string module = "Name: x\nDescription: x\nVersion: 1\nLibs: @libraries@\n";
+  write_file(recipes / "zlib/sdk/pkgconfig/lower.pc", module);
+  write_file(recipes / "libpng/sdk/pkgconfig/upper.pc", module + "Requires: lower\n");
+  tool.environment["CROSSTORCH_DATA"] = tool.path("data");
+  ASSERT_EQ(tool(small_build({"--static", "--with", "libpng", "--no-verify"})).status, 0);
+  write_file(tool.path("main.c"), "#include <png.h>\nint main(void) { png_read_info(0, 0); }\n");
+  Outcome linked = capture({{"bash", "-c", ". sdk/env.sh && $CC main.c $(pkg-config --cflags --libs upper)"},
+                            clean_environment(),
+                            tool.folder.path()});
+  EXPECT_TRUE(linked.ok()) << linked.output;
+}
+
 // zlib as a user would have it: installed under another prefix, with a run path, and moved since.
 class UsersPrefix : public testing::Test {
  protected:

@@ -116,6 +116,19 @@ TEST(Gpu, MeansTheGpuWheelsAndNothingElseDoes) {
   EXPECT_THAT(refusal("x86-64 --with cuda --cuda-arch 86"), HasSubstr("'86' is not a compute capability"));
 }
 
+TEST(WithoutAvx, BuildsWhatHasSuchKernelsAndOnlyWhereTheFloorAllows) {
+  EXPECT_EQ(summary("x86-64 --without avx"), "debian-13, source 2.6.0, source 0.21.0, source 4.10.0");
+  EXPECT_EQ(summary("a53 --without avx"), summary("a53"));
+  auto kernels = [](const std::string& line) {
+    return step_of(plan_of(line), "openblas").method.job.options.at("DYNAMIC_LIST");
+  };
+  EXPECT_THAT(kernels("x86-64 --from source"), HasSubstr("HASWELL"));
+  EXPECT_EQ(kernels("x86-64 --without avx"), "NEHALEM");
+  EXPECT_THAT(refusal("x86-64 --without avx --from debian"), HasSubstr("torch from debian is not offered without avx"));
+  EXPECT_THAT(refusal("x86-64-v3 --without avx"), HasSubstr("avx cannot be left out for x86-64-v3"));
+  EXPECT_THAT(refusal("x86-64 --without avz"), HasSubstr("did you mean 'avx'"));
+}
+
 TEST(Static, BuildsEverythingInTreesOfItsOwnAndRefusesWhatIsPrebuilt) {
   Plan archives = plan_of("a53 --static");
   Plan shared = plan_of("a53 --from source");
