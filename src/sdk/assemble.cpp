@@ -13,11 +13,13 @@ void add_templates(const fs::path& folder, const StringMap& values, StringMap& f
   for (const auto& path : list_tree(folder)) files[path] = fill_names(read_file(folder / path), values);
 }
 
-// The linker's flags for those libraries of a layer whose file matches a glob.
+// The linker's flags for those libraries of a layer whose file matches a glob. An archive is named exactly, since the
+// base may have a shared library of the same name.
 Strings library_flags(const Layer& layer, const Target& target, const std::string& glob) {
   Strings flags;
   for (const auto& name : list_folder(layer.root() / "usr/lib" / target.triple)) {
-    if (glob_matches(glob, name)) flags.push_back("-l" + fs::path(name.substr(3)).stem().string());
+    if (!glob_matches(glob, name)) continue;
+    flags.push_back(name.ends_with(".a") ? "-l:" + name : "-l" + fs::path(name.substr(3)).stem().string());
   }
   return flags;
 }
@@ -30,7 +32,7 @@ std::string archives_of(const Step& step, const Layers& layers, const Plan& plan
     if (each.name != step.name && !(each.is_package() && has(step.sysroot, each.name))) continue;
     append(group, library_flags(layers.at(each.name), plan.target, "lib*.a"));
     // Its own module links it whole, and what was taken from it before would then be defined twice.
-    for (const auto& name : each.method.whole_archives) std::erase(group, "-l" + name);
+    for (const auto& name : each.method.whole_archives) std::erase(group, "-l:lib" + name + ".a");
   }
   std::string whole;
   for (const auto& name : step.method.whole_archives) whole += ",-l" + name;

@@ -39,6 +39,7 @@ TEST(StaticSdk, HasPkgConfigModulesThatLinkEachArchiveOnce) {
                             clean_environment(),
                             tool.folder.path()});
   EXPECT_TRUE(linked.ok()) << linked.output;
+  EXPECT_THAT(read_file(tool.path("sdk/pkgconfig/upper.pc")), HasSubstr(",-l:libpng16.a,"));
 }
 
 // zlib as a user would have it: installed under another prefix, with a run path, and moved since.
