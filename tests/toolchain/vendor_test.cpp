@@ -76,6 +76,11 @@ TEST_F(VendorGcc, ItBuildsRealPackagesIntoAProvenSdkThatMovesAndShips) {
   fs::path sdk = tool.path("my sdk");
   EXPECT_EQ(load_manifest(sdk).proof.status, "proven");
   EXPECT_THAT(read_file(sdk / "sysroot/usr/lib/aarch64-linux-gnu/libpng.so"), Not(HasSubstr("clang version")));
+  write_file(tool.path("half.S"), "fmla v16.8h, v24.8h, v0.h[0]\n");
+  Command assemble{{sdk / "bin/crosstorch-cc", "-c", tool.path("half.S"), "-o", tool.path("half.o")}};
+  EXPECT_THAT(capture(assemble).output, HasSubstr("does not support"));
+  assemble.arguments.emplace_back("-march=armv8.2-a+fp16");
+  EXPECT_EQ(capture(assemble).output, "");
   ASSERT_TRUE(
       capture({{sdk / "bin/crosstorch-cc", checkout_path() / "tests/sdk/repeat.c", "-o", tool.path("repeat")}}).ok());
   result = tool({"bundle", "--sdk", sdk, "-o", "ship", "repeat", "--glibc", "2.28"});
