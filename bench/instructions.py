@@ -20,7 +20,7 @@ WORKLOADS = record.CHECKOUT / "bench/workloads"
 def count(sdk: Path, blas: Path, plugin: Path, model: Path, build: Path) -> dict[str, tuple[int, float]]:
     """Each workload's instructions and its result."""
     record.cpu_seconds("cmake", "-G", "Ninja", "-S", WORKLOADS, "-B", build, "--toolchain", sdk / "toolchain.cmake")
-    record.cpu_seconds("ninja", "-C", build)
+    record.cpu_seconds("ninja", "-C", build, "workloads")
     device = json.loads((sdk / "sdk.json").read_text())["device"]
     qemu: list[str | Path] = [
         f"qemu-{device['arch']}",
