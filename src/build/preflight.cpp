@@ -101,7 +101,7 @@ void require_disk(const Workshop& shop, const Layers& found, const fs::path& out
     if (found.contains(step.name)) {
       sdk_mb += megabytes(found.at(step.name).root());
     } else if (step.is_prebuilt()) {
-      bool is_large = !step.apt.load.empty() || step.work == Work::kWheel;
+      bool is_large = !step.apt.load.empty() || step.work == Work::kWheel || step.work == Work::kToolkit;
       cache_mb += (is_large ? 3 : 1) * kPrebuiltStepMb;
       sdk_mb += kPrebuiltStepMb;
     } else {

@@ -27,6 +27,14 @@ void lay_archive(const Archive& archive, const Downloader& downloader, const fs:
                  {archive.from, expand(archive.only, placeholders)}, root / expand(archive.into, placeholders));
 }
 
+std::string place_of(const std::string& path, const std::string& glob, const std::string& to) {
+  if (!to.ends_with('/')) return to;
+  Strings folders = split(glob.substr(0, glob.rfind('/', glob.find("**")) + 1), "/");
+  while (!folders.empty() && contains(folders.back(), "*")) folders.pop_back();
+  Strings parts = split(path, "/");
+  return to + join({parts.begin() + std::ssize(folders), parts.end()}, "/");
+}
+
 void lay_files(const Method& method, const fs::path& root, const StringMap& placeholders) {
   for (const auto& each : method.files) {
     fs::path file = root / expand(each.to, placeholders);

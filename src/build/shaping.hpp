@@ -9,6 +9,9 @@ namespace crosstorch {
 void lay_archive(const Archive& archive, const Downloader& downloader, const fs::path& root,
                  const StringMap& placeholders);
 // The recipe's own files.
+// Where a file that matches `glob` goes. In a folder it keeps its path below the glob's last plain folder before any
+// **.
+std::string place_of(const std::string& path, const std::string& glob, const std::string& to);
 void lay_files(const Method& method, const fs::path& root, const StringMap& placeholders);
 // `move`, `links` and `drop`, in that order.
 void rearrange(const Method& method, const fs::path& root, const StringMap& placeholders);

@@ -37,7 +37,8 @@ class SourceBuild {
                           {"sysroot", tree_ / "sysroot"},
                           {"host", tree_ / "host/usr"},
                           {"python", shop.tools.python},
-                          {"features", feature_list(step)}});
+                          {"features", feature_list(step)},
+                          {"gpus", join(step.gpus, ";")}});
     for (const auto& [name, value] : step.method.environment) cmake_.environment[name] = expand(value, placeholders_);
     // A git repository above the cache must not lend its commit to the package's version.
     cmake_.environment["GIT_CEILING_DIRECTORIES"] = tree_;
@@ -143,9 +144,22 @@ class SourceBuild {
       options["CMAKE_Fortran_COMPILER"] = shop_.tools.gfortran;
       options["CMAKE_Fortran_FLAGS"] = join(target.gcc_flags, " ");
     }
+    if (step_.runs_nvcc()) options.merge(nvcc_options(shop_.tools.toolkit.value()));
     options["CMAKE_C_COMPILER_LAUNCHER"] = options["CMAKE_CXX_COMPILER_LAUNCHER"] = join(install_launcher(tree_), ";");
     options["CMAKE_EXPORT_COMPILE_COMMANDS"] = "ON";
     return options;
+  }
+
+  // nvcc knows nothing of the sysroot or the CPU, so its host compiler is the script that does.
+  StringMap nvcc_options(const Toolkit& toolkit) const {
+    return {{"CMAKE_CUDA_COMPILER", toolkit.nvcc},
+            {"CMAKE_CUDA_HOST_COMPILER", tree_ / "bin/crosstorch-c++"},
+            {"CMAKE_CUDA_ARCHITECTURES", replace_all(placeholders_.at("gpus"), ".", "")},
+            {"CMAKE_CUDA_RUNTIME_LIBRARY", "Shared"},
+            {"CMAKE_FIND_ROOT_PATH", toolkit.target_folder},
+            {"CUDAToolkit_ROOT", toolkit.facts.folder},
+            {"CUDA_TOOLKIT_ROOT_DIR", toolkit.facts.folder},
+            {"CUDA_TOOLKIT_TARGET_DIR", toolkit.target_folder}};
   }
 
   void install(const fs::path& root) const {

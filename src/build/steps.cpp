@@ -7,6 +7,7 @@
 #include "build/prefix_layer.hpp"
 #include "build/shaping.hpp"
 #include "build/source_layer.hpp"
+#include "build/toolkit_layer.hpp"
 #include "build/wheel_layer.hpp"
 #include "os/hash.hpp"
 #include "plan/keys.hpp"
@@ -17,6 +18,7 @@ namespace {
 StringMap prebuilt_files(const Step& step, const Lock& lock, const Workshop& shop) {
   if (step.work == Work::kBoard) return {{"root", BoardRoot(step.own.source, shop.plan.target, shop.data).digest()}};
   if (step.work == Work::kPrefix) return {{"prefix", Prefix(step.own.source).digest()}};
+  if (step.work == Work::kToolkit) return {{"toolkit", toolkit_digest(step, shop.tools.toolkit.value())}};
   if (step.work == Work::kVendor) return {{"runtimes", shop.tools.vendor->digest()}};
   const Resolution& resolution = lock.at(lock_key(step, shop.plan));
   StringMap files;
@@ -41,6 +43,7 @@ std::optional<std::string> inputs_of(const Step& step, const Layers& layers, con
     found["own source"] = SourcePart{step.own.source, step.own.folder, step.method.omit}.digest();
   found["compiler"] = shop.compiler_of(step);
   if (has(step.method.needs, "fortran")) found["fortran compiler"] = identify(shop.tools.gfortran);
+  if (step.runs_nvcc()) found["nvcc"] = shop.tools.toolkit.value().facts.version;
   if (step.work == Work::kSource)
     found["toolchain file"] = sha256(toolchain_file(shop.data, shop.tools, shop.plan.target));
   if (step.work == Work::kSource && shop.tools.vendor) {
@@ -54,6 +57,7 @@ void fill_layer(const Step& step, const Layers& earlier, const Lock& lock, const
   if (step.asks_apt()) return fill_from_debian(step, lock.at(lock_key(step, shop.plan)), shop, layer);
   if (step.work == Work::kWheel)
     return fill_from_wheels(step, lock.at(lock_key(step, shop.plan)).wheels(), shop, layer);
+  if (step.work == Work::kToolkit) return fill_from_toolkit(step, shop, layer);
   if (step.work == Work::kPrefix) return fill_from_prefix(step, shop, layer);
   if (!step.is_prebuilt()) return fill_from_source(step, earlier, shop, layer);
   if (step.work == Work::kBoard) {

@@ -10,14 +10,6 @@
 namespace crosstorch {
 namespace {
 
-// What of a path is below the last plain folder of the glob that it matches, before any `**`.
-std::string below_plain_folder(const std::string& glob, const std::string& path) {
-  Strings folders = split(glob.substr(0, glob.rfind('/', glob.find("**")) + 1), "/");
-  while (!folders.empty() && contains(folders.back(), "*")) folders.pop_back();
-  Strings parts = split(path, "/");
-  return join({parts.begin() + std::ssize(folders), parts.end()}, "/");
-}
-
 // Moves the files that match a glob.
 Strings place_files(const StringPairs& places, const fs::path& unpacked, const fs::path& root,
                     const StringMap& placeholders) {
@@ -26,7 +18,7 @@ Strings place_files(const StringPairs& places, const fs::path& unpacked, const f
   for (const auto& [glob, to] : places) {
     for (const auto& path : all) {
       if (!glob_matches(glob, path) || !present(unpacked / path)) continue;
-      placed.push_back(expand(to, placeholders) + (to.ends_with('/') ? below_plain_folder(glob, path) : ""));
+      placed.push_back(place_of(path, glob, expand(to, placeholders)));
       move_entry(unpacked / path, root / placed.back());
     }
   }

@@ -9,8 +9,8 @@ namespace {
 struct Adviser {
   // With `wheel_failed`, the wheel that was asked for is not among them.
   std::string help_for(const Recipe& recipe, bool wheel_failed) const {
-    if (!recipe.follows.empty()) return "pass --without " + recipe.name;
     if (request.is_static && !recipe.methods.contains(kSource)) return "drop --static, or leave out " + recipe.name;
+    if (!recipe.follows.empty()) return "pass --without " + recipe.name;
     bool was_source = value_or(request.providers, recipe.name, request.provider) == kSource;
     if (findings.vendor && was_source && !recipe.methods.contains(kWheel))
       return "name a newer GCC, or drop --toolchain; a recursive clone given with --source has dependencies of its own "
@@ -26,7 +26,8 @@ struct Adviser {
     }
     if (!lines.empty()) return "these work:" + lines;
     if (Market(request, target, catalog, findings).wants_gpu())
-      return "only the official wheels are built for a GPU: ask for what they offer, or for the CPU alone";
+      return "ask for what the official wheels offer, or pass --from source with --cuda-arch, or build for the CPU "
+             "alone";
     return findings.vendor ? "drop --toolchain, and pass --sysroot DIR with a copy of the board's root"
                            : kForOlderGlibc;
   }

@@ -66,6 +66,8 @@ class Chooser {
   Strings providers_for(const Recipe& recipe, const Choice* leader) const {
     std::string provider = value_or(request_.providers, recipe.name, usual_provider(recipe, leader));
     if (provider == kPrebuilt && leader != nullptr) provider = usual_provider(recipe, leader);
+    bool is_in_toolkit = recipe.methods.contains(kToolkit) && (provider == kSource || recipe.methods.size() == 1);
+    if (is_in_toolkit && provider != kPrefix) return {kToolkit};
     if (provider != kPrebuilt) return {provider};
     bool must_build = request_.is_static || !market_.switched_off(recipe).empty() || profile_of(recipe) != kRelease ||
                       (!leads(recipe) && !wishes_.features_of(recipe).empty());
@@ -79,7 +81,7 @@ class Chooser {
   // The most exact pair wins. Without one, a wheel is paired by its own requirements. Debian builds what a suite has
   // together, whatever upstream pairs.
   static std::string paired_series(const Recipe& recipe, const Choice& leader, const std::string& provider) {
-    if (provider == kDebian) return "";
+    if (provider == kDebian || provider == kToolkit) return "";
     for (const auto& [theirs, ours] : std::views::reverse(recipe.pairs)) {
       if (in_series(leader.release.version, theirs)) return ours;
     }
@@ -90,7 +92,7 @@ class Chooser {
   }
 
   Demand demand_for(const Recipe& recipe, const std::string& provider, const Choice* leader) const {
-    if (leader != nullptr && provider != kSource && provider != kPrefix && provider != leader->provider) {
+    if (leader != nullptr && has({kDebian, kWheel}, provider) && provider != leader->provider) {
       throw bad_input(fmt::format("{} from {} does not share the ABI of {} from {}", recipe.name, provider,
                                   recipe.follows, leader->provider),
                       fmt::format("drop --from {}=...", recipe.name));
@@ -134,8 +136,8 @@ class Chooser {
   }
 
   const Choice& accept(Choice choice, Strings refusals, bool had_rivals) {
-    wishes_.require_features(choice);
     tailor_method(choice);
+    wishes_.require_features(choice);
     if (choice.provider == kSource) built_[choice.recipe->name] = choice.release.version;
     if (choice.provider == kSource && choice.tree) append(choices_.reasons, remarks_on_tree(choice, request_));
     if (request_.provider == kSource && choice.provider == kDebian && !choice.recipe->methods.contains(kSource))

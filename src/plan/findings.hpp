@@ -23,6 +23,13 @@ struct VendorFacts {
   Strings lacks;        // Features of data/compilers/gcc/toolchain.toml, "fortran" and "openmp".
 };
 
+struct ToolkitFacts {
+  fs::path folder;
+  std::string version;
+  Strings gpus;              // The compute capabilities that its nvcc knows, as in 8.6.
+  std::string newest_glibc;  // Whose headers it can read; empty for any.
+};
+
 // A user's own source or prefix, or a clone.
 struct TreeFacts {
   fs::path path;
@@ -36,6 +43,7 @@ struct Findings {
   // By package:
   std::map<std::string, WheelFile> wheels;
   std::map<std::string, TreeFacts> trees;
+  std::optional<ToolkitFacts> toolkit;  // Only once a plan has turned out to need one.
 };
 
 }  // namespace crosstorch

@@ -39,6 +39,7 @@ void list_content(const Step& step, Listing& listing) {
     listing.add(fix.optional ? "optional-fix" : "fix", {fix.id, fix.file, fix.find, fix.replace});
     if (fix.any_case) listing.add("any-case", {fix.id});
   }
+  listing.add_pairs("take", method.take);
   listing.add_pairs("move", method.move);
   listing.add_pairs("link", method.links);
   listing.add("drop", method.drop);
@@ -84,6 +85,7 @@ void list_target(const Step& step, const Target& target, Listing& listing) {
   if (step.profile != kRelease) listing.add("profile", {step.profile});
   if (step.is_static) listing.add("linkage", {"static"});
   for (const auto& feature : step.features) listing.add("feature", {feature.name});
+  listing.add("gpus", step.gpus);
   listing.add("cpu-flags", target.cpu_flags);
   listing.add("link-flags", target.link_flags);
   listing.add("qemu-cpu", {target.qemu_cpu});

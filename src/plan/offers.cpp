@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "plan/own_offers.hpp"
+#include "plan/wishes.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -32,6 +33,10 @@ Strings every_tag(const std::string& arch, const std::string& glibc) {
 
 bool has_gpu_wheels(const Recipe& recipe) {
   return recipe.methods.contains(kWheel) && !recipe.methods.at(kWheel).wheel.gpu_files.empty();
+}
+
+bool can_run_nvcc(const Method& method) {
+  return std::ranges::any_of(method.whens, [](const When& each) { return has(each.needs, kNvcc); });
 }
 
 // The recipe's order, but first a release that belongs beside what is built already.
@@ -70,15 +75,16 @@ Market::Market(const Request& request, const Target& target, const Catalog& cata
   StringPairs floors = {{request.glibc, "--glibc is"},
                         {findings.board ? findings.board->glibc : "", "the board's root has"},
                         {target.glibc, "the target has"},
-                        {findings.vendor ? findings.vendor->glibc : "", "the toolchain has"}};
+                        {findings.vendor ? findings.vendor->glibc : "", "the toolchain has"},
+                        {findings.toolkit ? findings.toolkit->newest_glibc : "", "nvcc reads no later one than"}};
   for (const auto& [glibc, origin] : floors) {
     if (glibc.empty() || !fits(glibc)) continue;
     floor_ = glibc;
     floor_origin_ = fmt::format("{} {}", origin, glibc);
   }
+  Wishes wishes(request, catalog);
   for (const auto& recipe : catalog.recipes) {
-    if (recipe.is_gpu && request.wanted.contains(recipe.name) && request.wanted.at(recipe.name))
-      gpu_package_ = recipe.name;
+    if (recipe.is_gpu && wishes.wants(recipe.name) == true) gpu_package_ = recipe.name;
   }
   if (!request.cuda_architectures.empty() && !wants_gpu())
     throw bad_input("--cuda-arch has no effect on an SDK for the CPU alone", "add --with cuda");
@@ -139,12 +145,17 @@ std::string Market::switched_off(const Recipe& recipe) const {
 }
 
 Offer Market::offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const {
+  if (provider == kPrefix && recipe.is_gpu)
+    throw bad_input(fmt::format("--from {}=DIR does not name the toolkit", recipe.name),
+                    "set CUDA_HOME to that folder");
   if (provider == kPrefix) return {prefix_choice(recipe, request_, findings_, demand)};
   if (!recipe.methods.contains(provider))
     return refuse(fmt::format("{} has no recipe for the provider '{}'", recipe.name, provider));
   if (request_.is_static && provider != kSource)
     return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
-  if (wants_gpu() && provider != kWheel && has_gpu_wheels(recipe))
+  if (provider == kToolkit)
+    return {Choice{&recipe, kToolkit, {.version = findings_.toolkit ? findings_.toolkit->version : ""}}};
+  if (wants_gpu() && provider != kWheel && has_gpu_wheels(recipe) && !can_run_nvcc(recipe.methods.at(provider)))
     return refuse(fmt::format("{} from {} is not offered with {}", recipe.name, provider, gpu_package_));
   if (std::string name = switched_off(recipe); !name.empty() && provider != kSource)
     return refuse(fmt::format("{} from {} is not offered without {}", recipe.name, provider, name));

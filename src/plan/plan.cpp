@@ -3,6 +3,7 @@
 #include <set>
 
 #include "plan/advice.hpp"
+#include "plan/gpu_fit.hpp"
 #include "plan/tailor.hpp"
 #include "spec/version.hpp"
 
@@ -135,6 +136,7 @@ class Planner {
   Step package_step(const Choice& choice) {
     if (choice.provider == kSource) return source_step(choice);
     if (choice.provider == kDebian) return debian_step(choice);
+    if (choice.provider == kToolkit) return step_for(choice, Work::kToolkit);
     return step_for(choice, choice.provider == kWheel ? Work::kWheel : Work::kPrefix);
   }
 
@@ -152,6 +154,7 @@ class Planner {
     Step step = step_for(choice, Work::kSource);
     step.is_static = plan_.is_static;
     step.profile = choice.profile;
+    if (step.runs_nvcc()) step.gpus = request_.cuda_architectures;
     StringMap& options = step.method.job.options;
     if (plan_.target.options.contains(name)) override_with(options, plan_.target.options.at(name));
     if (request_.options.contains(name)) override_with(options, request_.options.at(name));
@@ -233,12 +236,15 @@ std::string Step::provider() const {
   if (work == Work::kBoard) return "board";
   if (work == Work::kVendor) return "vendor";
   if (work == Work::kWheel) return kWheel;
+  if (work == Work::kToolkit) return kToolkit;
   if (work == Work::kPrefix) return kPrefix;
   return is_prebuilt() ? kDebian : kSource;
 }
 
 Plan make_plan(const Request& request, const Catalog& catalog, const Findings& findings) {
-  return Planner(request, catalog, findings).run();
+  Plan plan = Planner(request, catalog, findings).run();
+  require_gpu_fit(plan, catalog, findings.toolkit);
+  return plan;
 }
 
 }  // namespace crosstorch

@@ -7,7 +7,7 @@
 
 namespace crosstorch {
 
-enum class Work { kBase, kBoard, kVendor, kDebian, kWheel, kPrefix, kSource, kHostTools };
+enum class Work { kBase, kBoard, kVendor, kDebian, kWheel, kToolkit, kPrefix, kSource, kHostTools };
 
 // What a step asks of apt.
 struct AptQuestion {
@@ -25,8 +25,10 @@ struct OwnFiles {
 struct Step {
   bool is_prebuilt() const { return work != Work::kSource && work != Work::kHostTools; }
   bool is_package() const {
-    return work == Work::kDebian || work == Work::kWheel || work == Work::kPrefix || work == Work::kSource;
+    return work != Work::kBase && work != Work::kBoard && work != Work::kVendor && work != Work::kHostTools;
   }
+  bool runs_nvcc() const { return has(method.needs, kNvcc); }
+  bool uses_toolkit() const { return runs_nvcc() || work == Work::kToolkit; }
   bool asks_apt() const { return work == Work::kBase || work == Work::kDebian; }
   std::string provider() const;
 
@@ -38,6 +40,7 @@ struct Step {
   std::vector<Feature> features;
   bool is_static = false;
   std::string profile = kRelease;
+  Strings gpus;  // The compute capabilities that nvcc compiles for.
   OwnFiles own;
   GitSource git;
   AptQuestion apt;

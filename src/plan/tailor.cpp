@@ -14,6 +14,8 @@ void merge_when(const When& when, Method& method) {
   add_new(method.depends, when.depends);
   add_new(method.tools, when.tools);
   add_new(method.needs, when.needs);
+  if (!when.toolkit.versions.empty()) method.toolkit.versions = when.toolkit.versions;
+  if (!when.toolkit.gpus.empty()) method.toolkit.gpus = when.toolkit.gpus;
   append(method.drop, when.drop);
   append(method.omit, when.omit);
   override_with(method.job.options, when.options);
@@ -23,9 +25,19 @@ void merge_when(const When& when, Method& method) {
   method.generate.insert(method.generate.end(), when.generate.begin(), when.generate.end());
 }
 
+Circumstances with_preferences(const Method& method, Circumstances circumstances) {
+  for (const auto& each : method.whens) {
+    for (const auto& name : each.when.holds(circumstances) ? each.prefers : Strings{}) {
+      if (!has(circumstances.without, name)) circumstances.with.push_back(name);
+    }
+  }
+  return circumstances;
+}
+
 }  // namespace
 
-Method tailor(Method method, const Release& release, const Circumstances& circumstances) {
+Method tailor(Method method, const Release& release, const Circumstances& asked) {
+  Circumstances circumstances = with_preferences(method, asked);
   method.archives = release.archives;
   if (release.depends) method.depends = *release.depends;
   method.move.insert(method.move.begin(), release.move.begin(), release.move.end());

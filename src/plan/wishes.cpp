@@ -66,6 +66,12 @@ void Wishes::require_features(const Choice& choice) const {
       throw bad_input(fmt::format("{} {} has no {}: {}", recipe.name, version, feature.name, feature.otherwise),
                       way_to_feature(recipe, feature));
     }
+    bool is_to_be_cloned = choice.tree && choice.tree->path.empty();
+    if (feature.is_bundled && !choice.is_bundled && !is_to_be_cloned && choice.provider != kPrefix) {
+      throw bad_input(
+          fmt::format("no source of {} is served, and only {}'s own tree has it", feature.name, recipe.name),
+          fmt::format("pass --source {}=DIR with a recursive clone", recipe.name));
+    }
     if (choice.provider == kSource || choice.provider == kPrefix) continue;
     throw bad_input(fmt::format("{} needs {} from source, not from {}", feature.name, recipe.name, choice.provider),
                     way_to_feature(recipe, feature));

@@ -7,6 +7,7 @@
 #include "acquire/resolver.hpp"
 #include "build/preflight.hpp"
 #include "build/steps.hpp"
+#include "build/toolkit_layer.hpp"
 #include "sdk/assemble.hpp"
 #include "sdk/destination.hpp"
 #include "verify/proof.hpp"
@@ -16,7 +17,8 @@ namespace {
 
 // A request with what has been found out about it so far.
 struct Inquiry {
-  Inquiry(const Request& wanted, const DataFolders& data) : request(wanted), catalog(Catalog::load(data)) {
+  Inquiry(const Request& wanted, const DataFolders& folders)
+      : request(wanted), data(folders), catalog(Catalog::load(data)) {
     if (!request.toolchain.empty()) {
       if (!request.workers.empty())
         throw bad_input("workers compile with clang, and --toolchain names a GCC", "drop --workers or --toolchain");
@@ -41,7 +43,18 @@ struct Inquiry {
     }
   }
 
-  Plan plan() const { return make_plan(request, catalog, findings); }
+  // A toolkit is not even looked for unless the plan uses one.
+  Plan plan() {
+    Plan draft = make_plan(request, catalog, findings);
+    if (toolkit || std::ranges::none_of(draft.steps, &Step::uses_toolkit)) return draft;
+    toolkit = Toolkit::find(draft.target, data);
+    findings.toolkit = toolkit->facts;
+    draft = make_plan(request, catalog, findings);
+    for (const auto& step : draft.steps) require_marks(step, *toolkit);
+    fs::path compiler = vendor ? fs::path(vendor->programs.at("cxx")) : HostTools::find(draft.target).clangxx;
+    if (!compiler.empty()) toolkit->require_host_compiler(compiler);
+    return draft;
+  }
 
   // Each wheel may change the rest of the plan: its follower's release, the base, and what must be built.
   Plan pin_wheels(Plan draft, Resolver& resolver) {
@@ -64,8 +77,10 @@ struct Inquiry {
   }
 
   const Request& request;
+  const DataFolders& data;
   Catalog catalog;
   std::optional<Vendor> vendor;
+  std::optional<Toolkit> toolkit;
   Findings findings;
 };
 
@@ -113,6 +128,7 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   Mirrors mirrors(data);
   Resolver resolver(store, mirrors, request, lock_file, progress);
   plan = inquiry.clone_sources(inquiry.pin_wheels(plan, resolver), resolver, store, progress);
+  tools.toolkit = inquiry.toolkit;
   if (!inquiry.findings.wheels.empty() || !inquiry.findings.trees.empty()) require_machine(plan, tools, request);
   for (const auto& reason : plan.reasons) progress.note(reason);
   Downloader downloader(store, mirrors, request.offline);

@@ -85,7 +85,7 @@ std::vector<Strings> read_commands(const Table& table) {
 }
 
 Strings read_needs(const Table& table) {
-  const Strings known = {"python", "fortran", "nasm"};
+  const Strings known = {"python", "fortran", "nasm", kNvcc};
   for (const auto& need : table.texts("needs")) {
     if (!has(known, need)) throw table.complain("needs", "unknown need '" + need + "'", suggest(need, known));
   }
@@ -94,12 +94,15 @@ Strings read_needs(const Table& table) {
 
 When read_when(const Table& table, bool is_built) {
   Strings keys = {"cflags", "depends", "move", "links", "drop"};
-  if (is_built) append(keys, {"tools", "needs", "options", "targets", "generate", "omit"});
+  if (is_built)
+    append(keys, {"prefers", "tools", "needs", "toolkits", "gpus", "options", "targets", "generate", "omit"});
   return {.when = read_condition(table, keys),
+          .prefers = table.texts("prefers"),
           .cflags = table.texts("cflags"),
           .depends = table.texts("depends"),
           .tools = table.texts("tools"),
           .needs = read_needs(table),
+          .toolkit = {read_range(table, "toolkits"), read_range(table, "gpus")},
           .options = table.settings("options"),
           .targets = table.texts("targets"),
           .generate = read_commands(table),
@@ -202,6 +205,15 @@ Method read_wheel(const fs::path& folder) {
   return method;
 }
 
+Method read_toolkit(const fs::path& folder) {
+  Table table = Table::load(folder / "toolkit.toml");
+  Method method = read_common(table, folder, {"take", "marks"});
+  method.take = places(table, "take", false);
+  method.marks = table.ordered_settings("marks");
+  if (method.take.empty()) throw table.complain("take", "'take' must say which files to take");
+  return method;
+}
+
 CmakeJob read_job(const Table& table) {
   return {table.inner_path("cmake_dir"), table.settings("options"), table.texts("targets"),
           places(table, "install", false)};
@@ -234,13 +246,13 @@ OwnRules read_own_rules(const Table& table) {
 }
 
 void read_features(const Table& table, Recipe& recipe) {
-  table.allow({"names", "with", "versions", "otherwise", "makes"});
+  table.allow({"names", "with", "versions", "otherwise", "makes", "bundled"});
   if (!recipe.methods.contains(kSource)) throw table.complain("names", "a feature needs a source.toml");
   for (const auto& name : table.one_or_more("names")) {
-    recipe.features.push_back(
-        {lower(name), table.texts("with"), read_range(table),
-         table.text("otherwise", "it is in " + read_range(table) + " alone"),
-         replace_all(table.text("makes"), "{feature}", replace_all(name, recipe.name + "-", ""))});
+    recipe.features.push_back({lower(name), table.texts("with"), read_range(table),
+                               table.text("otherwise", "it is in " + read_range(table) + " alone"),
+                               replace_all(table.text("makes"), "{feature}", replace_all(name, recipe.name + "-", "")),
+                               table.flag("bundled")});
   }
 }
 
@@ -279,8 +291,9 @@ Strings Recipe::switches(const std::string& arch) const {
   Strings names;
   if (!methods.contains(kSource)) return names;
   for (const auto& each : methods.at(kSource).whens) {
-    bool is_elsewhere = !arch.empty() && !each.when.arch.empty() && each.when.arch != arch;
-    if (!each.when.without.empty() && !is_elsewhere) names.push_back(each.when.without);
+    if (!arch.empty() && !each.when.arch.empty() && each.when.arch != arch) continue;
+    if (!each.when.without.empty()) names.push_back(each.when.without);
+    append(names, each.prefers);
   }
   return names;
 }
@@ -301,6 +314,7 @@ Recipe load_recipe(const fs::path& folder) {
                 .pairs = table.settings("pairs")};
   if (fs::exists(folder / "debian.toml")) recipe.methods[kDebian] = read_debian(folder);
   if (fs::exists(folder / "wheel.toml")) recipe.methods[kWheel] = read_wheel(folder);
+  if (fs::exists(folder / "toolkit.toml")) recipe.methods[kToolkit] = read_toolkit(folder);
   if (fs::exists(folder / "source.toml")) recipe.methods[kSource] = read_source(folder);
   for (const auto& feature : table.tables("feature")) read_features(feature, recipe);
   if (recipe.follows.empty() && recipe.methods.contains(kWheel) && !recipe.methods.at(kWheel).wheel.required.empty())

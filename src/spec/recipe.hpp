@@ -81,13 +81,21 @@ struct CmakeJob {
   StringPairs install;
 };
 
+// The releases of CUDA and the compute capabilities that a source can be built for. Both are ranges.
+struct ToolkitRange {
+  std::string versions;
+  std::string gpus;
+};
+
 // More of a method, under a condition.
 struct When {
   Condition when;
+  Strings prefers;  // Names that count as asked for, in this recipe, unless they are left out.
   Strings cflags;
   Strings depends;
   Strings tools;
   Strings needs;
+  ToolkitRange toolkit;
   StringMap options;
   Strings targets;
   std::vector<Strings> generate;
@@ -116,8 +124,9 @@ struct Feature {
   std::string name;
   Strings with;  // What it needs beside it.
   std::string versions;
-  std::string otherwise;  // Why other versions do not have it.
-  std::string makes;      // A glob of what it must leave in the layer.
+  std::string otherwise;    // Why other versions do not have it.
+  std::string makes;        // A glob of what it must leave in the layer.
+  bool is_bundled = false;  // Its source is only in a tree that brings its own dependencies.
 };
 
 // Source files that the accelerator treats alike.
@@ -186,9 +195,13 @@ struct Method {
   // Of debian.toml and wheel.toml alone:
   std::map<std::string, Strings> weaken;
   WheelRules wheel;
+  // Of toolkit.toml alone:
+  StringPairs take;
+  StringPairs marks;  // Globs that must match in the toolkit, and what to do if one does not.
   // Of source.toml and accelerate.toml alone:
   Strings tools;
   Strings needs;
+  ToolkitRange toolkit;
   Strings omit;
   Strings whole_archives;
   OwnRules own;
@@ -224,7 +237,11 @@ struct Recipe {
 inline constexpr const char* kDebian = "debian";
 inline constexpr const char* kWheel = "wheel";
 inline constexpr const char* kSource = "source";
-inline constexpr const char* kPrefix = "prefix";  // A folder of the user's. It has no method.
+inline constexpr const char* kToolkit = "toolkit";  // The CUDA toolkit of the build machine.
+inline constexpr const char* kPrefix = "prefix";    // A folder of the user's. It has no method.
+
+// What a source `needs` to compile for a GPU.
+inline constexpr const char* kNvcc = "nvcc";
 
 Recipe load_recipe(const fs::path& folder);
 

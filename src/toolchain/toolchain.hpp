@@ -6,6 +6,7 @@
 #include "os/process.hpp"
 #include "spec/data_folders.hpp"
 #include "spec/target.hpp"
+#include "toolchain/toolkit.hpp"
 #include "toolchain/vendor.hpp"
 
 namespace crosstorch {
@@ -29,7 +30,8 @@ struct HostTools {
   fs::path gfortran;
   fs::path python;
   fs::path qemu;
-  std::optional<Vendor> vendor;  // It compiles the target's code, in place of clang.
+  std::optional<Vendor> vendor;    // It compiles the target's code, in place of clang.
+  std::optional<Toolkit> toolkit;  // Only where the plan uses one.
 };
 
 // The first line of its --version.
