@@ -3,7 +3,6 @@
 #include <ATen/native/TensorIterator.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <mutex>
 #include <set>
@@ -11,7 +10,7 @@
 #include <vector>
 
 #include "check.hpp"
-#include "tensors.hpp"
+#include "convolution.hpp"
 
 namespace selftest {
 namespace {
@@ -32,45 +31,6 @@ const Check kParallel("torch.threads", [] {
   expect_close("threads at work", {static_cast<double>(workers.size())}, {static_cast<double>(kThreadCount)}, 0);
   expect_tensor("a parallel sum", at::arange(200000, at::kDouble).sum(), {199999.0 * 200000 / 2}, 0);
 });
-
-// Calls an operator that has no C++ function, as a TorchScript model would.
-c10::IValue call(const char* name, const char* overload, std::vector<c10::IValue> stack) {
-  c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(&stack);
-  return stack.at(0);
-}
-
-// Noise on a grid of this step is quantised without loss.
-constexpr double kStep = 1.0 / 64;
-
-Values grid_noise(std::size_t count, unsigned seed) {
-  return mapped(noise(count, seed), [](double v) { return std::floor(v / kStep) * kStep; });
-}
-
-at::Tensor quantised(const at::Tensor& tensor, at::ScalarType type) {
-  return at::quantize_per_tensor(tensor, kStep, type == at::kQUInt8 ? 128 : 0, type);
-}
-
-// A 3 x 3 convolution without padding or bias, and its result by plain loops.
-struct Convolution {
-  static constexpr int kIn = 3, kOut = 10, kSize = 9, kResultSize = kSize - 2;
-  Values image = grid_noise(kIn * kSize * kSize, 1);
-  Values kernels = grid_noise(kOut * kIn * 9, 2);
-
-  at::Tensor input() const { return tensor_of(image, {1, kIn, kSize, kSize}); }
-  at::Tensor weight() const { return tensor_of(kernels, {kOut, kIn, 3, 3}); }
-
-  Values result() const {
-    Values patches;
-    for (int tap = 0; tap < kIn * 9; ++tap) {
-      for (int y = 0; y < kResultSize; ++y) {
-        const int start = (tap / 9 * kSize + y + tap / 3 % 3) * kSize + tap % 3;
-        const auto row = image.begin() + start;
-        patches.insert(patches.end(), row, row + kResultSize);
-      }
-    }
-    return matrix_product(kernels, patches, kIn * 9);
-  }
-};
 
 const Check kConvolution("torch.convolution", [] {
   const Convolution layer;
@@ -97,17 +57,7 @@ const Check kInt8("torch.int8", [] {
   expect_tensor("add", sum.dequantize(), mapped(x, [](double v) { return 2 * v; }), 0);
 });
 
-const Check kQnnpack("torch.qnnpack", [] {
-  at::globalContext().setQEngine(at::QEngine::QNNPACK);
-  constexpr double kOutputStep = 1.0 / 16;
-  const std::vector<std::int64_t> ones = {1, 1}, zeros = {0, 0};
-  const Convolution layer;
-  const c10::IValue packed = call("quantized::conv2d_prepack", "",
-                                  {quantised(layer.weight(), at::kQInt8), c10::IValue(), ones, zeros, ones, 1});
-  const c10::IValue output =
-      call("quantized::conv2d", "new", {quantised(layer.input(), at::kQUInt8), packed, kOutputStep, 128});
-  expect_tensor("int8 conv2d", output.toTensor().dequantize(), layer.result(), kOutputStep);
-});
+const Check kQnnpack("torch.qnnpack", [] { expect_int8_convolution(at::QEngine::QNNPACK); });
 
 }  // namespace
 }  // namespace selftest

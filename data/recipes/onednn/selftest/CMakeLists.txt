@@ -1,0 +1,6 @@
+find_package(dnnl REQUIRED)
+target_link_libraries(selftest PRIVATE $<LINK_ONLY:DNNL::dnnl>)
+selftest_sources(stack onednn.cpp)
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/../torch")
+  selftest_sources(torch in_torch.cpp)
+endif()
