@@ -187,6 +187,13 @@ class SourceBuild {
                   "give its recipe a [[when]] with static = true, or drop --static");
   }
 
+  // The SDK has the toolkit's libraries and headers with all the others.
+  std::string from_toolkit_to_sysroot(std::string text, const Toolkit& toolkit) const {
+    for (const auto& [folder, place] : StringMap{{"include", "usr/include"}, {"lib", "{libdir}"}})
+      text = replace_all(text, (toolkit.target_folder / folder).native(), expand("{sysroot}/" + place, placeholders_));
+    return text;
+  }
+
   void relocate(const fs::path& root) const {
     // Some toolchains put a run path of their own into all that they link.
     bool by_vendor = shop_.tools.vendor && step_.work == Work::kSource;
@@ -194,7 +201,9 @@ class SourceBuild {
     for (const auto& path : glob_tree(root, {"**/*.cmake", "**/*.pc"})) {
       if (fs::is_symlink(root / path)) continue;
       std::string_view neutral = path.ends_with(".pc") ? "" : "${CMAKE_SYSROOT}";
-      write_file(root / path, replace_all(read_file(root / path), placeholders_.at("sysroot"), neutral));
+      std::string text = read_file(root / path);
+      if (step_.runs_nvcc()) text = from_toolkit_to_sysroot(text, shop_.tools.toolkit.value());
+      write_file(root / path, replace_all(text, placeholders_.at("sysroot"), neutral));
     }
   }
 
