@@ -44,7 +44,6 @@ def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
         "glibc": manifest["glibc"],
         "limits": [limit["check"] for limit in manifest["limits"]],
         "not_run": [check["name"] for check in manifest["checks"] if check["result"] == "not-run"],
-        "commit": record.commit(),
         "cpu_seconds": round(sum(step["cpu_seconds"] for step in manifest["steps"])),
         "megabytes": record.megabytes(sdk),
     }
@@ -62,7 +61,6 @@ def sample_row(tool: Path, target: str, flags: list[str], globs: list[str]) -> R
         "packages": [f"torch {torch['version']} ({count} files compiled)"],
         "glibc": plan["glibc"],
         "limits": [],
-        "commit": record.commit(),
     }
 
 
@@ -104,6 +102,7 @@ def main() -> None:
     parser.add_argument("--sample", action="append", metavar="GLOB", help="only configure torch, and compile these")
     parser.add_argument("target")
     arguments, flags = parser.parse_known_args()
+    commit = record.commit()  # The checkout may move on during a long build.
     before = own_folders_digest(flags)
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.sample:
@@ -112,6 +111,7 @@ def main() -> None:
             new = run_row(arguments.tool, arguments.target, flags, arguments.output or Path(scratch) / "sdk")
     if own_folders_digest(flags) != before:
         sys.exit("the build changed a source folder; nothing is recorded")
+    new["commit"] = commit
     if arguments.resumed:
         new.pop("cpu_seconds", None)
     rows = {(row["target"], row["flags"]): row for row in [*tomllib.loads(SUPPORT.read_text()).get("route", []), new]}
