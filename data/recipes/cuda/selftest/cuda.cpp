@@ -44,14 +44,17 @@ at::Tensor noise_on(at::Device device, at::IntArrayRef shape, unsigned seed) {
   return tensor_of(noise(at::empty(shape).numel(), seed), shape).to(device);
 }
 
-// This much can be seen without a GPU.
+// These two can be seen without a GPU.
 const Check kCudaKernels("cuda.kernels", [] {
   expect_gpu_kernel("aten::mm");
-  expect_gpu_kernel("aten::cudnn_convolution");
 #ifdef SELFTEST_TORCHVISION
   expect_gpu_kernel("torchvision::nms");
   expect_gpu_kernel("torchvision::roi_align");
 #endif
+});
+
+const Check kCudnn("cuda.cudnn", [] {
+  expect_gpu_kernel("aten::cudnn_convolution");
   expect(at::detail::getCUDAHooks().versionCuDNN() > 0, "cuDNN has no version");
 });
 
