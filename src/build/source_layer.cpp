@@ -39,6 +39,8 @@ class SourceBuild {
                           {"python", shop.tools.python},
                           {"features", feature_list(step)},
                           {"gpus", join(step.gpus, ";")}});
+    if (const auto& toolkit = shop.tools.toolkit)
+      placeholders_.insert({{"toolkit", toolkit->facts.folder}, {"toolkit_target", toolkit->target_folder}});
     for (const auto& [name, value] : step.method.environment) cmake_.environment[name] = expand(value, placeholders_);
     // A git repository above the cache must not lend its commit to the package's version.
     cmake_.environment["GIT_CEILING_DIRECTORIES"] = tree_;
@@ -157,9 +159,7 @@ class SourceBuild {
             {"CMAKE_CUDA_ARCHITECTURES", replace_all(placeholders_.at("gpus"), ".", "")},
             {"CMAKE_CUDA_RUNTIME_LIBRARY", "Shared"},
             {"CMAKE_FIND_ROOT_PATH", toolkit.target_folder},
-            {"CUDAToolkit_ROOT", toolkit.facts.folder},
-            {"CUDA_TOOLKIT_ROOT_DIR", toolkit.facts.folder},
-            {"CUDA_TOOLKIT_TARGET_DIR", toolkit.target_folder}};
+            {"CUDAToolkit_ROOT", toolkit.facts.folder}};
   }
 
   void install(const fs::path& root) const {

@@ -9,14 +9,6 @@ using testing::AllOf;
 using testing::Contains;
 using testing::IsSupersetOf;
 
-Findings clone_of(const std::string& version, const std::string& but = "") {
-  TreeFacts tree{"/pytorch", version, {"third_party/fmt"}};
-  for (const auto& each : catalog().recipe("torch").methods.at(kSource).own.bundled) {
-    if (each.package != but) tree.filled.push_back(each.folder);
-  }
-  return {.trees = {{"torch", tree}}};
-}
-
 Strings grafts_of(const Step& step) {
   Strings folders;
   for (const auto& archive : step.method.archives) folders.push_back(archive.into);
@@ -104,29 +96,6 @@ TEST(TreePlan, AReleaseThatIsNotServedComesFromUpstreamsRepository) {
   EXPECT_EQ(step_of(plan, "torchvision").git.series, "0.20");
   EXPECT_EQ(step_of(plan_of("a53 --torch 2.6 --from source"), "torch").git.url, "");
   EXPECT_EQ(step_of(plan_of("a53 --source torch=git+/repo@v1.13.1"), "torchvision").version, "0.14.1");
-}
-
-TEST(Gpu, MeansTheGpuWheelsAndNothingElseDoes) {
-  Plan plan = plan_of("x86-64 --with cuda --torch 2.14");
-  EXPECT_EQ(summary("x86-64 --with cuda --torch 2.14"), "debian-11, wheel 2.14, wheel 0.29, debian 4.5.1");
-  EXPECT_TRUE(step_of(plan, "torch").pip.wants_gpu && step_of(plan, "torchvision").pip.wants_gpu);
-  EXPECT_FALSE(step_of(plan_of("x86-64 --from wheel"), "torch").pip.wants_gpu);
-  EXPECT_THAT(refusal("x86-64 --with cuda --from debian"), HasSubstr("build x86-64 --from wheel --with cuda"));
-  EXPECT_THAT(refusal("x86-64 --cuda-arch 8.6"), HasSubstr("add --with cuda"));
-  EXPECT_THAT(refusal("x86-64 --with cuda --cuda-arch 86"), HasSubstr("'86' is not a compute capability"));
-}
-
-TEST(WithoutAvx, BuildsWhatHasSuchKernelsAndOnlyWhereTheFloorAllows) {
-  EXPECT_EQ(summary("x86-64 --without avx"), "debian-13, source 2.6.0, source 0.21.0, source 4.10.0");
-  EXPECT_EQ(summary("a53 --without avx"), summary("a53"));
-  auto kernels = [](const std::string& line) {
-    return step_of(plan_of(line), "openblas").method.job.options.at("DYNAMIC_LIST");
-  };
-  EXPECT_THAT(kernels("x86-64 --from source"), HasSubstr("HASWELL"));
-  EXPECT_EQ(kernels("x86-64 --without avx"), "NEHALEM");
-  EXPECT_THAT(refusal("x86-64 --without avx --from debian"), HasSubstr("torch from debian is not offered without avx"));
-  EXPECT_THAT(refusal("x86-64-v3 --without avx"), HasSubstr("avx cannot be left out for x86-64-v3"));
-  EXPECT_THAT(refusal("x86-64 --without avz"), HasSubstr("did you mean 'avx'"));
 }
 
 TEST(Static, BuildsEverythingInTreesOfItsOwnAndRefusesWhatIsPrebuilt) {

@@ -48,6 +48,14 @@ std::string refusal(const std::string& line, const Findings& findings) {
   return error_of([&] { plan_of(line, findings); });
 }
 
+Findings clone_of(const std::string& version, const std::string& but) {
+  TreeFacts tree{"/pytorch", version, {"third_party/fmt"}};
+  for (const auto& each : catalog().recipe("torch").methods.at(kSource).own.bundled) {
+    if (each.package != but) tree.filled.push_back(each.folder);
+  }
+  return {.trees = {{"torch", tree}}};
+}
+
 Findings with_gcc(const std::string& version, const std::string& glibc, const std::string& glibcxx,
                   const Strings& lacks) {
   return {.vendor = VendorFacts{version, glibc, glibcxx, lacks}};

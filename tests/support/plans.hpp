@@ -16,6 +16,8 @@ std::string summary(const std::string& line, const Findings& findings = {});
 // The error and its help; empty if there is a plan.
 std::string refusal(const std::string& line, const Findings& findings = {});
 
+// A recursive clone of torch, in which the submodule of the package `but` is empty.
+Findings clone_of(const std::string& version, const std::string& but = "");
 Findings with_gcc(const std::string& version, const std::string& glibc, const std::string& glibcxx,
                   const Strings& lacks = {});
 
