@@ -189,8 +189,8 @@ class SourceBuild {
 
   // The SDK has the toolkit's libraries and headers with all the others.
   std::string from_toolkit_to_sysroot(std::string text, const Toolkit& toolkit) const {
-    for (const auto& [folder, place] : StringMap{{"include", "usr/include"}, {"lib", "{libdir}"}})
-      text = replace_all(text, (toolkit.target_folder / folder).native(), expand("{sysroot}/" + place, placeholders_));
+    for (const auto& [folder, place] : StringMap{{"include", "{sysroot}/usr/include"}, {"lib", "{sysroot}/{libdir}"}})
+      text = replace_all(text, (toolkit.target_folder / folder).native(), expand(place, placeholders_));
     return text;
   }
 
