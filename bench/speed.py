@@ -89,7 +89,7 @@ def main() -> None:
     parser = record.parser(__doc__)
     for name in ("source_sdk", "wheel_sdk", "debian_sdk", "models"):
         parser.add_argument(name, type=lambda text: Path(text).resolve())
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         sdks = (arguments.source_sdk, arguments.wheel_sdk, arguments.debian_sdk)
