@@ -38,11 +38,18 @@ bool is_worth_sending(const fs::path& source, const fs::path& tree, const Group&
   return group.header.empty() || !is_written || fs::file_size(source) >= kWorthSendingBytes;
 }
 
+bool uses_openmp(const Strings& command) {
+  return std::ranges::any_of(command, [](const std::string& word) { return word.starts_with("-fopenmp"); });
+}
+
 }  // namespace
 
 Outcome Compiler::compile(Strings command, const Group& group) {
   append(command, group.flags);
   append(command, rules_.last_flags);
+  // LLVM's pass for OpenMP analyses all of a unit, in a time that grows faster than its size. It serves offloading.
+  if (!rules_.is_gcc && !rules_.groups.empty() && uses_openmp(command))
+    append(command, {"-mllvm", "-openmp-opt-disable"});
   if (rules_.distcc.empty()) return here(command, group);
   auto core = take_free_core(tree_, rules_.local_jobs);
   if (!core && is_worth_sending(value_after(command, "-c"), tree_, group)) {
