@@ -106,7 +106,6 @@ int prepare_accelerator(const fs::path& tree, const Step& step, const Workshop& 
   fs::path folder = accelerator_folder(tree);
   LaunchRules rules{.groups = method.groups,
                     .is_gcc = shop.tools.vendor.has_value(),
-                    .linker = shop.tools.linker,
                     .local_jobs = local_jobs,
                     .last_flags = profile_flags(step, tree)};
   // GCC knows -Oz only from release 12.
@@ -117,6 +116,7 @@ int prepare_accelerator(const fs::path& tree, const Step& step, const Workshop& 
   for (const auto& record : load_records(tree)) {
     if (record.result != "header" && record.treatment != rules.treatment_of(record.object, record.source)) {
       fs::remove(tree / "build" / record.object);
+      fs::remove(spare_of(tree / "build" / record.object));
     }
   }
   for (const auto& [path, content] : method.headers) write_file(folder / "headers" / path, content);

@@ -10,8 +10,8 @@ namespace crosstorch {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Group, name, files, except, header, flags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, objects, sources, macros)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRules, groups, batches, is_gcc, linker, ccache, distcc, environment,
-                                   local_jobs, last_flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRules, groups, batches, is_gcc, ccache, distcc, environment, local_jobs,
+                                   last_flags)
 
 LaunchRules LaunchRules::load(const fs::path& tree) {
   return nlohmann::json::parse(read_file(accelerator_folder(tree) / "rules.json"));
@@ -45,6 +45,8 @@ std::string LaunchRules::treatment_of(const std::string& object, const std::stri
 }
 
 fs::path accelerator_folder(const fs::path& tree) { return tree / "accelerator"; }
+
+fs::path spare_of(const fs::path& object) { return object.string() + ".spare"; }
 
 void add_record(const fs::path& tree, const CompileRecord& record) {
   append_file(accelerator_folder(tree) / "compiles.tsv",

@@ -8,7 +8,8 @@
 
 namespace crosstorch {
 
-// Files that are compiled as one. The first one's object gets the code of all, and the others' objects are empty.
+// Files that are compiled as one. The first one's object gets the code of all that get along, and the others' objects
+// are empty.
 struct Batch {
   Strings objects;
   Strings sources;
@@ -28,7 +29,6 @@ struct LaunchRules {
   std::vector<Group> groups;
   std::vector<Batch> batches;
   bool is_gcc = false;
-  std::string linker;
   std::string ccache;     // Empty if there is none.
   std::string distcc;     // Empty if there are no workers.
   StringMap environment;  // For those two and the compiler.
@@ -47,6 +47,8 @@ struct CompileRecord {
 };
 
 fs::path accelerator_folder(const fs::path& tree);
+// Where a member of a batch keeps the code that did not fit into the first object.
+fs::path spare_of(const fs::path& object);
 void add_record(const fs::path& tree, const CompileRecord& record);
 // The latest record of each object.
 std::vector<CompileRecord> load_records(const fs::path& tree);

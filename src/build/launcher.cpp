@@ -4,8 +4,9 @@
 #include <set>
 
 #include "build/compiler.hpp"
-#include "os/files.hpp"
+#include "os/file_lock.hpp"
 #include "os/hash.hpp"
+#include "os/tree.hpp"
 
 namespace crosstorch {
 namespace {
@@ -64,7 +65,7 @@ class Launch {
     } else if (batch->objects.front() == object) {
       outcome = compile_batch(*batch);
     } else {
-      outcome = capture({with_value(command_, "-c", accelerator_folder(tree_) / "empty.cpp"), caller_environment()});
+      outcome = fill_member(object);
     }
     if (batch != nullptr) result = "batched";
     if (compiler_.sent()) result = "sent";
@@ -123,28 +124,51 @@ class Launch {
       if (!outcome.ok()) return outcome;
       warnings += outcome.output;
     }
-    Outcome joined = join_parts();
-    joined.output.insert(0, warnings);
-    return joined;
+    Outcome outcome = share_out_parts(batch);
+    outcome.output.insert(0, warnings);
+    return outcome;
   }
 
-  Outcome join_parts() const {
+  // The first part is the batch's first object, and any others go to its next members. Ninja may have made those
+  // already, or be about to, so each part is also kept as a spare.
+  Outcome share_out_parts(const Batch& batch) const {
     std::string dependencies;
-    for (const auto& part : parts_) dependencies += read_file(part + ".d");
-    write_file(value_after(command_, "-MF"), dependencies);
-    Outcome outcome;
-    if (parts_.size() == 1) {
-      fs::rename(parts_.front(), object_);
-    } else {
-      Command link{{rules_.linker, "--relocatable", "-o", object_}};
-      append(link.arguments, parts_);
-      outcome = capture(link);
-    }
     for (const auto& part : parts_) {
-      fs::remove(part);
+      dependencies += read_file(part + ".d");
       fs::remove(part + ".d");
     }
+    write_file(value_after(command_, "-MF"), dependencies);
+    for (size_t i = 1; i < batch.objects.size(); ++i) {
+      if (Outcome outcome = hand_over(i < parts_.size() ? parts_[i] : "", batch.objects[i]); !outcome.ok())
+        return outcome;
+    }
+    fs::rename(parts_.front(), object_);
+    return {};
+  }
+
+  Outcome hand_over(const std::string& part, const std::string& member) const {
+    fs::path spare = spare_of(member);
+    if (part.empty() && !fs::exists(spare)) return {};
+    FileLock guard(member + ".lock");
+    if (part.empty()) {
+      Outcome outcome = compile_nothing(with_value(with_value(command_, "-o", member), "-MF", "/dev/null"));
+      if (outcome.ok()) fs::remove(spare);
+      return outcome;
+    }
+    fs::rename(part, spare);
+    copy_entry(spare, member);
+    return {};
+  }
+
+  Outcome fill_member(const std::string& member) const {
+    FileLock guard(member + ".lock");
+    Outcome outcome = compile_nothing(command_);
+    if (outcome.ok() && fs::exists(spare_of(member))) copy_entry(spare_of(member), member);
     return outcome;
+  }
+
+  Outcome compile_nothing(const Strings& command) const {
+    return capture({with_value(command, "-c", accelerator_folder(tree_) / "empty.cpp"), caller_environment()});
   }
 
   fs::path tree_;
