@@ -14,7 +14,7 @@ _crosstorch() {
   elif [[ $previous == --profile ]]; then
     choices='release relwithdebinfo debug'
   elif [[ $previous == --on ]]; then
-    choices='qemu native ssh://'
+    choices='qemu native ssh:// adb'
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

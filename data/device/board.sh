@@ -35,7 +35,7 @@ try_place() {
   sweep "$1"
   [ "$(df -Pk "$1" | awk 'NR == 2 { print $4 }')" -gt "$2" ] || return 1
   folder=$(mktemp -d "$1/$prefix.$$.XXXXXX") || return 1
-  echo '#!/bin/sh' >"$folder/can-run" && chmod +x "$folder/can-run" && "$folder/can-run" && mkdir "$folder/files" && return
+  echo "#!$(command -v sh)" >"$folder/can-run" && chmod +x "$folder/can-run" && "$folder/can-run" && mkdir "$folder/files" && return
   rm -rf "$folder"
   folder=
   return 1
@@ -43,7 +43,7 @@ try_place() {
 
 # make_folder KILOBYTES: prints a new folder that has the room and lets programs run.
 make_folder() {
-  for place in "${TMPDIR:-/var/tmp}" /var/tmp /tmp "$HOME"; do
+  for place in "${TMPDIR:-/var/tmp}" /var/tmp /tmp /data/local/tmp "$HOME"; do
     if try_place "$place" "$1" 2>/dev/null; then
       printf '%s\n' "$folder"
       return
@@ -72,11 +72,17 @@ job_status() {
   cat "$folder/status"
 }
 
+# Of macOS, or Android's API level.
+os_version() {
+  sw_vers -productVersion || getprop ro.build.version.sdk
+} 2>/dev/null
+
 # Prints "key: value" lines, as /proc/cpuinfo does.
 describe() {
   echo "arch: $(uname -m)"
+  echo "version: $(os_version)"
   echo "bits: $(getconf LONG_BIT)"
   echo "libc: $(getconf GNU_LIBC_VERSION || ldd --version | head -n 1)"
-  echo "board: $(tr -d '\0' </proc/device-tree/model)"
+  echo "board: $(tr -d '\0' </proc/device-tree/model || getprop ro.product.model)"
   cat /proc/cpuinfo
 } 2>/dev/null

@@ -1,4 +1,5 @@
 # The self-test: a project like a user's, built against an SDK. packages/NAME/ is that recipe's selftest/ folder.
+# SELFTEST_FEATURES lists the features of the SDK's packages.
 cmake_minimum_required(VERSION 3.24)
 project(selftest LANGUAGES C CXX)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ftw.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -13,7 +14,7 @@ namespace selftest {
 
 class Scratch {
  public:
-  Scratch() { expect(mkdtemp(path_.data()) != nullptr, "cannot make a folder in /tmp"); }
+  Scratch() { expect(mkdtemp(path_.data()) != nullptr, "cannot make the folder " + path_); }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
@@ -24,7 +25,13 @@ class Scratch {
   const std::string& path() const { return path_; }
 
  private:
-  std::string path_ = "/tmp/crosstorch-selftest-XXXXXX";
+  // Android has no /tmp, and its shell names another place.
+  static std::string place() {
+    const char* named = std::getenv("TMPDIR");
+    return named != nullptr && *named != '\0' ? named : "/tmp";
+  }
+
+  std::string path_ = place() + "/crosstorch-selftest-XXXXXX";
 };
 
 }  // namespace selftest

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kConnections = 6;
 
-// Why a try failed: the hash of what did arrive, or else apt's own words.
+// Why a try failed: the hash of what did arrive, or else the client's own words.
 std::string complaint(const PoolFile& file, const fs::path& partial, const std::string& output) {
   for (const fs::path& arrived : {fs::path(partial.string() + ".FAILED"), partial}) {
     if (!fs::is_regular_file(arrived) || fs::is_empty(arrived) || contains(output, "No space left")) continue;
@@ -24,6 +24,27 @@ std::string complaint(const PoolFile& file, const fs::path& partial, const std::
     if (line.starts_with("E: Failed to fetch") && contains(line, "  ")) return trim(line.substr(line.find("  ")));
   }
   return trim(output);
+}
+
+// apt knows the machine's proxies and logins. Without it, as on a Mac, curl serves.
+Strings download_command(const std::string& url, const PoolFile& file, const fs::path& to, const Mirrors& mirrors) {
+  if (fs::exists(kAptHelper))
+    return {kAptHelper, "-c", mirrors.apt_settings(), "download-file", url, to, "SHA256:" + file.sha256};
+  return {"curl",
+          "--disable",
+          "--fail",
+          "--silent",
+          "--show-error",
+          "--location",
+          "--globoff",
+          "--retry",
+          "2",
+          "--max-filesize",
+          std::to_string(file.size),
+          "--output",
+          to,
+          "--url",
+          url};
 }
 
 }  // namespace
@@ -57,9 +78,8 @@ void Downloader::fetch_one(const PoolFile& file, const std::string& time) const 
   for (const auto& mirror : mirrors_.at(time)) {
     TemporaryFolder folder(store_.scratch());
     fs::path partial = folder.path() / "download";
-    Outcome outcome = capture({{kAptHelper, "-c", mirrors_.apt_settings(), "download-file", mirror + "/" + file.pool,
-                                partial, "SHA256:" + file.sha256},
-                               network_environment()});
+    Outcome outcome =
+        capture({download_command(mirror + "/" + file.pool, file, partial, mirrors_), network_environment()});
     if (outcome.ok() && sha256_of_file(partial) == file.sha256) {
       // For a file: mirror, apt leaves a link to the original.
       if (fs::is_symlink(partial)) copy_entry(fs::canonical(partial), partial);

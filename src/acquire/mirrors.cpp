@@ -21,6 +21,7 @@ Strings repositories(const Strings& filter) {
 
 // Debian's label is known only after an `apt-get update`. Before one, the customary path has to do.
 Strings machine_mirrors() {
+  if (!find_host_program("apt-get")) return {};
   Strings uris = repositories({"Label: Debian"});
   if (!uris.empty()) return uris;
   uris = repositories({"--no-release-info"});

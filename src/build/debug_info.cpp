@@ -17,6 +17,12 @@ void split_debug_file(const fs::path& library, const HostTools& tools, const fs:
   run_logged({{tools.objcopy, "--strip-debug", "--add-gnu-debuglink=" + debug_file.string(), library}}, log, what);
 }
 
+// A Mach-O library only names the objects that have its debug information. lldb looks for this folder beside it.
+void gather_dsym(const fs::path& library, const HostTools& tools, const fs::path& log) {
+  run_logged({{tools.dsymutil, library, "-o", library.string() + ".dSYM"}}, log,
+             "gathering the debug information of " + library.filename().string());
+}
+
 // Ninja knows every file that a compiler read. The sysroot's are in the SDK already.
 std::set<std::string> files_read(const fs::path& tree, const HostTools& tools) {
   std::set<std::string> lines;
@@ -45,6 +51,9 @@ void keep_debug_info(const Step& step, const fs::path& tree, const HostTools& to
   if (step.profile == kRelease) return;
   for (const auto& path : glob_tree(root, {"usr/lib/**.so*"})) {
     if (!fs::is_symlink(root / path) && read_elf(root / path)) split_debug_file(root / path, tools, tree / "build.log");
+  }
+  for (const auto& path : glob_tree(root, {"usr/lib/**.dylib"})) {
+    if (!fs::is_symlink(root / path)) gather_dsym(root / path, tools, tree / "build.log");
   }
   for (const auto& path : files_read(tree, tools))
     write_file(root / kDebugSources / step.name / path, read_file(tree / path));

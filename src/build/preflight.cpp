@@ -10,6 +10,7 @@ namespace {
 
 // Packages, while they are downloaded and unpacked.
 constexpr std::int64_t kPrebuiltStepMb = 150;
+constexpr std::int64_t kToolkitStepMb = 2500;
 constexpr std::int64_t kSlackMb = 20;
 // An estimate of how debug information swells a build.
 constexpr std::int64_t kDebugFactor = 6;
@@ -31,7 +32,9 @@ struct Shortage {
 
   void report() const {
     if (programs.empty()) return;
-    throw failure("this machine lacks " + join(programs, ", "), "sudo apt-get install " + join(packages, " "));
+    throw failure("this machine lacks " + join(programs, ", "), host_os() == kMacos
+                                                                    ? "run scripts/install-packages build"
+                                                                    : "sudo apt-get install " + join(packages, " "));
   }
 
   Strings programs;
@@ -62,13 +65,22 @@ void require_room(const fs::path& folder, std::int64_t needed_mb, const std::str
 void require_host_tools(const Plan& plan, const HostTools& tools, bool compiles) {
   Shortage shortage;
   auto uses = [&](Work work) { return std::ranges::find(plan.steps, work, &Step::work) != plan.steps.end(); };
-  shortage.need(fs::exists(kAptHelper), "apt", "apt");
+  if (host_os() == kMacos && plan.target.os != kMacos)
+    throw bad_input(fmt::format("a Mac cannot build for {}", plan.target.name), "use a Linux machine or container");
+  bool has_curl = !std::ranges::any_of(plan.steps, &Step::asks_apt) && find_host_program("curl");
+  shortage.need(fs::exists(kAptHelper) || has_curl, "apt", "apt");
   if (uses(Work::kBase)) shortage.need(fs::exists(plan.base.keyring), plan.base.keyring, "debian-archive-keyring");
   if (uses(Work::kWheel)) shortage.need(find_pip().has_value(), "pip", "python3-pip");
   if (compiles || builds_from_source(plan)) shortage.need_compiler(tools);
-  if (builds_from_source(plan) && !plan.target.qemu_cpu.empty())
+  if (builds_from_source(plan) && !plan.target.qemu_cpu.empty() && plan.target.name != kNativeTarget)
     shortage.need(!tools.qemu.empty(), "qemu-" + plan.target.arch, "qemu-user");
-  if (plan.profile != kRelease) shortage.need(!tools.objcopy.empty(), "llvm-objcopy", "llvm-19");
+  if (plan.profile != kRelease && plan.target.os == kMacos) {
+    shortage.need(!tools.dsymutil.empty(), "dsymutil", "llvm-19");
+  } else if (plan.profile != kRelease) {
+    shortage.need(!tools.objcopy.empty(), "llvm-objcopy", "llvm-19");
+  }
+  if (std::ranges::find(plan.steps, kInterpreter, &Step::name) != plan.steps.end())
+    shortage.need(find_host_program("patchelf").has_value(), "patchelf", "patchelf");
   if (any_step_needs(plan, "fortran")) {
     std::string package =
         plan.target.arch == host_arch() ? "gfortran" : "gfortran-" + replace_all(plan.target.triple, "_", "-");
@@ -100,8 +112,11 @@ void require_disk(const Workshop& shop, const Layers& found, const fs::path& out
   for (const auto& step : shop.plan.steps) {
     if (found.contains(step.name)) {
       sdk_mb += megabytes(found.at(step.name).root());
+    } else if (step.work == Work::kToolkit) {
+      cache_mb += kToolkitStepMb;
+      sdk_mb += kToolkitStepMb;
     } else if (step.is_prebuilt()) {
-      bool is_large = !step.apt.load.empty() || step.work == Work::kWheel || step.work == Work::kToolkit;
+      bool is_large = !step.apt.load.empty() || step.work == Work::kWheel;
       cache_mb += (is_large ? 3 : 1) * kPrebuiltStepMb;
       sdk_mb += kPrebuiltStepMb;
     } else {

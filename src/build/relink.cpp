@@ -1,28 +1,10 @@
 #include "build/relink.hpp"
 
-#include <fcntl.h>
-#include <gelf.h>
-
-#include <memory>
-
 #include "os/elf.hpp"
 #include "os/files.hpp"
 
 namespace crosstorch {
 namespace {
-
-// The offset and size of the strings that the dynamic section refers to.
-std::pair<size_t, size_t> dynamic_strings(const fs::path& path) {
-  File file(path, O_RDONLY);
-  std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.descriptor(), ELF_C_READ_MMAP, nullptr), elf_end);
-  GElf_Shdr header;
-  for (Elf_Scn* next = elf_nextscn(elf.get(), nullptr); next != nullptr; next = elf_nextscn(elf.get(), next)) {
-    if (gelf_getshdr(next, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
-    if (gelf_getshdr(elf_getscn(elf.get(), header.sh_link), &header) != nullptr)
-      return {header.sh_offset, header.sh_size};
-  }
-  throw failure(fmt::format("{} has no dynamic section", path));
-}
 
 StringMap new_names(const ElfFile& binary, const StringPairs& needed) {
   StringMap names;

@@ -50,6 +50,12 @@ void rearrange(const Method& method, const fs::path& root, const StringMap& plac
   for (const auto& path : glob_tree(root, expand(method.drop, placeholders))) fs::remove(root / path);
 }
 
+std::vector<FixReport> shape_layer(const Method& method, const fs::path& root, const StringMap& placeholders) {
+  lay_files(method, root, placeholders);
+  rearrange(method, root, placeholders);
+  return apply_fixes(method.fixes, root, placeholders, true);
+}
+
 void weaken(const Method& method, const fs::path& root, const StringMap& placeholders) {
   for (const auto& [glob, symbols] : method.weaken) {
     Strings files = glob_tree(root, {expand(glob, placeholders)});

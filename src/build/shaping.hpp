@@ -2,19 +2,22 @@
 #pragma once
 
 #include "acquire/download.hpp"
+#include "build/fixes.hpp"
 #include "plan/plan.hpp"
 
 namespace crosstorch {
 
 void lay_archive(const Archive& archive, const Downloader& downloader, const fs::path& root,
                  const StringMap& placeholders);
-// The recipe's own files.
 // Where a file that matches `glob` goes. In a folder it keeps its path below the glob's last plain folder before any
 // **.
 std::string place_of(const std::string& path, const std::string& glob, const std::string& to);
+// The recipe's own files.
 void lay_files(const Method& method, const fs::path& root, const StringMap& placeholders);
 // `move`, `links` and `drop`, in that order.
 void rearrange(const Method& method, const fs::path& root, const StringMap& placeholders);
+// Those two, and then the fixes.
+std::vector<FixReport> shape_layer(const Method& method, const fs::path& root, const StringMap& placeholders);
 void weaken(const Method& method, const fs::path& root, const StringMap& placeholders);
 // What a base needs beyond its files to be a root, and without its dangling links.
 void complete_root(const fs::path& root);

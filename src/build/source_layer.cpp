@@ -22,6 +22,22 @@ std::string feature_list(const Step& step) {
   return join(names, ",");
 }
 
+// A Mach-O library finds its neighbours through a run path. It is linked with its final one, since an edit afterwards
+// would void its signature.
+StringMap run_path_options(const Target& target) {
+  if (target.os != kMacos) return {{"CMAKE_SKIP_INSTALL_RPATH", "ON"}};
+  return {{"CMAKE_BUILD_WITH_INSTALL_RPATH", "ON"},
+          {"CMAKE_INSTALL_NAME_DIR", "@rpath"},
+          {"CMAKE_INSTALL_RPATH", "@loader_path"}};
+}
+
+// What stands for the sysroot in an installed file. CMAKE_SYSROOT is another folder where the system's own files are.
+std::string neutral_root(const fs::path& file, const Target& target) {
+  if (file.extension() == ".pc") return "";
+  if (target.is_linux()) return "${CMAKE_SYSROOT}";
+  return "${CMAKE_CURRENT_LIST_DIR}/" + fs::path(".").lexically_relative(file.parent_path()).string();
+}
+
 class SourceBuild {
  public:
   SourceBuild(const Step& step, const Workshop& shop)
@@ -38,6 +54,7 @@ class SourceBuild {
                           {"host", tree_ / "host/usr"},
                           {"python", shop.tools.python},
                           {"features", feature_list(step)},
+                          {"version", step.version},
                           {"gpus", join(step.gpus, ";")}});
     if (const auto& toolkit = shop.tools.toolkit)
       placeholders_.insert({{"toolkit", toolkit->facts.folder}, {"toolkit_target", toolkit->target_folder}});
@@ -138,10 +155,10 @@ class SourceBuild {
         {"CMAKE_POSITION_INDEPENDENT_CODE", "ON"},
         {"CMAKE_INSTALL_PREFIX", "/usr"},
         {"CMAKE_INSTALL_LIBDIR:PATH", "lib/" + target.triple},
-        {"CMAKE_SKIP_INSTALL_RPATH", "ON"},
         {"CMAKE_POLICY_VERSION_MINIMUM", "3.5"},
         {"FETCHCONTENT_FULLY_DISCONNECTED", "ON"},
         {"CMAKE_CROSSCOMPILING_EMULATOR", join(emulator_command(shop_.tools, target, tree_ / "sysroot"), ";")}};
+    options.merge(run_path_options(target));
     if (has(step_.method.needs, "fortran")) {
       options["CMAKE_Fortran_COMPILER"] = shop_.tools.gfortran;
       options["CMAKE_Fortran_FLAGS"] = join(target.gcc_flags, " ");
@@ -181,7 +198,7 @@ class SourceBuild {
       throw failure(fmt::format("{} {} was built without {}", step_.name, step_.version, feature.name),
                     fmt::format("see in {} why it was left out", cmake_.log));
     }
-    Strings shared = step_.is_static ? glob_tree(root, {"usr/lib/**.so"}) : Strings{};
+    Strings shared = step_.is_static ? glob_tree(root, {expand("usr/lib/**.{so}", placeholders_)}) : Strings{};
     if (shared.empty()) return;
     throw failure(fmt::format("{} installs {} in spite of --static", step_.name, shared.front()),
                   "give its recipe a [[when]] with static = true, or drop --static");
@@ -200,10 +217,9 @@ class SourceBuild {
     for (const auto& path : by_vendor ? glob_tree(root, {"usr/bin/*", "**/*.so*"}) : Strings{}) relink(root / path, {});
     for (const auto& path : glob_tree(root, {"**/*.cmake", "**/*.pc"})) {
       if (fs::is_symlink(root / path)) continue;
-      std::string_view neutral = path.ends_with(".pc") ? "" : "${CMAKE_SYSROOT}";
       std::string text = read_file(root / path);
       if (step_.runs_nvcc()) text = from_toolkit_to_sysroot(text, shop_.tools.toolkit.value());
-      write_file(root / path, replace_all(text, placeholders_.at("sysroot"), neutral));
+      write_file(root / path, replace_all(text, placeholders_.at("sysroot"), neutral_root(path, shop_.plan.target)));
     }
   }
 

@@ -4,6 +4,7 @@
 #include "acquire/own_source.hpp"
 #include "acquire/prefix.hpp"
 #include "build/debian_layer.hpp"
+#include "build/kit_layer.hpp"
 #include "build/prefix_layer.hpp"
 #include "build/shaping.hpp"
 #include "build/source_layer.hpp"
@@ -19,6 +20,7 @@ StringMap prebuilt_files(const Step& step, const Lock& lock, const Workshop& sho
   if (step.work == Work::kBoard) return {{"root", BoardRoot(step.own.source, shop.plan.target, shop.data).digest()}};
   if (step.work == Work::kPrefix) return {{"prefix", Prefix(step.own.source).digest()}};
   if (step.work == Work::kToolkit) return {{"toolkit", toolkit_digest(step, shop.tools.toolkit.value())}};
+  if (step.work == Work::kKit) return {{"kit", kit_digest(shop)}};
   if (step.work == Work::kVendor) return {{"runtimes", shop.tools.vendor->digest()}};
   const Resolution& resolution = lock.at(lock_key(step, shop.plan));
   StringMap files;
@@ -43,6 +45,7 @@ std::optional<std::string> inputs_of(const Step& step, const Layers& layers, con
     found["own source"] = SourcePart{step.own.source, step.own.folder, step.method.omit}.digest();
   found["compiler"] = shop.compiler_of(step);
   if (has(step.method.needs, "fortran")) found["fortran compiler"] = identify(shop.tools.gfortran);
+  if (const auto& kit = shop.tools.kit; kit && step.work == Work::kSource) found["kit"] = kit->version;
   if (step.runs_nvcc()) found["nvcc"] = shop.tools.toolkit.value().facts.version;
   if (step.work == Work::kSource)
     found["toolchain file"] = sha256(toolchain_file(shop.data, shop.tools, shop.plan.target));
@@ -58,6 +61,7 @@ void fill_layer(const Step& step, const Layers& earlier, const Lock& lock, const
   if (step.work == Work::kWheel)
     return fill_from_wheels(step, lock.at(lock_key(step, shop.plan)).wheels(), shop, layer);
   if (step.work == Work::kToolkit) return fill_from_toolkit(step, shop, layer);
+  if (step.work == Work::kKit) return fill_from_kit(step, shop, layer);
   if (step.work == Work::kPrefix) return fill_from_prefix(step, shop, layer);
   if (!step.is_prebuilt()) return fill_from_source(step, earlier, shop, layer);
   if (step.work == Work::kBoard) {

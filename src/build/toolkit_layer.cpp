@@ -1,6 +1,5 @@
 #include "build/toolkit_layer.hpp"
 
-#include "build/fixes.hpp"
 #include "build/relink.hpp"
 #include "build/shaping.hpp"
 #include "os/elf.hpp"
@@ -64,9 +63,7 @@ void fill_from_toolkit(const Step& step, const Workshop& shop, Layer& layer) {
   StringMap placeholders = placeholders_of(shop.plan.target);
   for (const auto& [place, file] : files_to_take(step, toolkit))
     take_toolkit_file(file, layer.root() / expand(place, placeholders));
-  lay_files(step.method, layer.root(), placeholders);
-  rearrange(step.method, layer.root(), placeholders);
-  layer.report.fixes = apply_fixes(step.method.fixes, layer.root(), placeholders, true);
+  layer.report.fixes = shape_layer(step.method, layer.root(), placeholders);
   credit_toolkit(step, toolkit, layer.licenses() / step.name);
 }
 

@@ -1,7 +1,6 @@
 #include "build/wheel_layer.hpp"
 
 #include "acquire/unpack.hpp"
-#include "build/fixes.hpp"
 #include "build/relink.hpp"
 #include "build/shaping.hpp"
 #include "os/loader.hpp"
@@ -32,7 +31,7 @@ Strings without_headers(Strings paths) {
 
 Selection selection_of(const Method& method) {
   Selection selection{"", method.licenses};
-  for (const auto& places : {method.wheel.take, method.wheel.load}) {
+  for (const auto& places : {method.take, method.wheel.load}) {
     for (const auto& [glob, to] : places) selection.only.push_back(glob);
   }
   return selection;
@@ -58,7 +57,7 @@ void fill_from_wheels(const Step& step, const std::vector<WheelFile>& wheels, co
     append_file(layer.origins(),
                 fmt::format("{0}\t{1}\tpkg:pypi/{0}@{1}\t{2}\n", wheel.project, wheel.version, wheel.file.sha256));
   }
-  Strings taken = place_files(method.wheel.take, unpacked, root, placeholders);
+  Strings taken = place_files(method.take, unpacked, root, placeholders);
   if (taken.empty())
     throw failure(fmt::format("{} holds none of the files that the recipe takes", wheels.at(0).file.pool));
   Strings spare = place_files(method.wheel.load, unpacked, root, placeholders);
@@ -67,9 +66,7 @@ void fill_from_wheels(const Step& step, const std::vector<WheelFile>& wheels, co
   for (const auto& path : spare) {
     if (!reached.contains(path)) fs::remove(root / path);
   }
-  lay_files(method, root, placeholders);
-  rearrange(method, root, placeholders);
-  layer.report.fixes = apply_fixes(method.fixes, root, placeholders, true);
+  layer.report.fixes = shape_layer(method, root, placeholders);
   weaken(method, root, placeholders);
   fs::remove_all(unpacked);
 }

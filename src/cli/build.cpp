@@ -4,7 +4,9 @@
 #include "cli/report.hpp"
 #include "cli/terminal.hpp"
 #include "os/files.hpp"
+#include "sdk/assemble.hpp"
 #include "sdk/pipeline.hpp"
+#include "sdk/wheels.hpp"
 #include "verify/probe.hpp"
 
 namespace crosstorch {
@@ -12,7 +14,6 @@ namespace {
 
 constexpr const char* kProjectFile = "crosstorch.toml";
 constexpr const char* kLockFile = "crosstorch.lock";
-constexpr const char* kNative = "native";
 
 struct BuildFlags {
   std::string target;
@@ -23,6 +24,9 @@ struct BuildFlags {
   std::string sysroot;
   std::string toolchain;
   std::string cuda_arch;
+  std::string ndk;
+  std::string api;
+  std::string python;
   Strings from;
   Strings sources;
   Strings defines;
@@ -49,6 +53,9 @@ Request request_from(const BuildFlags& flags) {
   if (!flags.sysroot.empty()) request.sysroot = fs::absolute(flags.sysroot).lexically_normal();
   if (!flags.toolchain.empty()) request.toolchain = flags.toolchain;
   if (!flags.cuda_arch.empty()) request.set_cuda_architectures(flags.cuda_arch);
+  if (!flags.ndk.empty()) request.ndk = fs::absolute(flags.ndk).lexically_normal();
+  if (!flags.api.empty()) request.set_api(flags.api);
+  if (!flags.python.empty()) request.set_python(flags.python);
   // A provider for all packages, given as a flag, also wins over the file's providers for single ones.
   if (!std::ranges::all_of(flags.from, [](const auto& text) { return contains(text, "="); })) request.providers.clear();
   for (const auto& text : flags.from) request.add_from(text, fs::current_path());
@@ -74,7 +81,8 @@ Strings needs_of(const Step& step) {
 }
 
 void print_plan(const Plan& plan) {
-  fmt::print("{}, glibc {}: runs on {}\n", plan.target.name, plan.base.glibc, plan.base.runs_on);
+  std::string glibc = plan.base.glibc.empty() ? "" : ", glibc " + plan.base.glibc;
+  fmt::print("{}{}: runs on {}\n", plan.target.name, glibc, plan.base.runs_on);
   for (const auto& step : plan.steps) {
     Strings needs = needs_of(step);
     fmt::print("  {:<18} {:<18} {}{}\n", step.name, step.version.empty() ? "newest that fits" : step.version,
@@ -103,7 +111,9 @@ void print_result(const BuiltSdk& sdk) {
     packages.push_back(fmt::format("{} {} ({})", each.name, each.version, each.provider));
   fmt::print("{}{}\n", sdk.folder, sdk.was_current ? " is up to date" : "");
   fmt::print("packages: {}\n", packages.empty() ? "none" : join(packages, ", "));
-  fmt::print("needs glibc {}: runs on {}\n", sdk.manifest.glibc, sdk.manifest.runs_on);
+  if (!sdk.manifest.glibc.empty()) fmt::print("needs glibc {}: ", sdk.manifest.glibc);
+  fmt::print("runs on {}\n", sdk.manifest.runs_on);
+  if (has(own_entries(sdk.manifest), kWheelsFolder)) fmt::print("wheels for pip: {}\n", sdk.folder / kWheelsFolder);
   print_proof(sdk.manifest);
   if (sdk.manifest.proof.status == kFailed) return;
   fmt::print("use it: cmake -S . -B build --toolchain {}\n", shell_word((sdk.folder / "toolchain.cmake").string()));
@@ -113,9 +123,9 @@ int build(const BuildFlags& flags) {
   Request request = request_from(flags);
   DataFolders data = DataFolders::standard();
   std::optional<TemporaryFolder> probed;
-  if (lower(request.target) == kNative) {
+  if (lower(request.target) == kNativeTarget) {
     request.target = probed.emplace().path() / "native.toml";
-    write_file(request.target, probe(kNative, data));
+    write_file(request.target, probe(kNativeTarget, data));
   }
   if (flags.dry_run) {
     (flags.json ? print_plan_as_json : print_plan)(preview_plan(request, data));
@@ -146,7 +156,11 @@ void add_build(Arguments& program) {
                 "prebuilt (the default), debian, wheel, source; for PKG also a DIR")
       .optional("--profile", "NAME", flags->profile, "release (the default), relwithdebinfo or debug")
       .optional("--glibc", "VERSION", flags->glibc, "Refuse whatever needs a newer glibc")
-      .optional("--sysroot", "DIR", flags->sysroot, "A copy of the board's root, whose glibc is the floor")
+      .optional("--sysroot", "DIR", flags->sysroot,
+                "A copy of the board's root, whose glibc is the floor; or Apple's SDK")
+      .optional("--ndk", "DIR", flags->ndk, "Android's NDK (default: ANDROID_NDK_HOME)")
+      .optional("--api", "N", flags->api, "The oldest Android, as an API level (default: 28)")
+      .optional("--python", "VERSION", flags->python, "Also make wheels, for this Python")
       .optional("--toolchain", "PREFIX|FILE", flags->toolchain, "A vendor's GCC, whose runtimes are then the base")
       .repeated("--source", "PKG=SOURCE", flags->sources, "Build a package from a folder, an archive or git+URL@REF")
       .repeated("--with", "A,B", flags->with, "Add packages and features")

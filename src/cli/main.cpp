@@ -29,7 +29,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using crosstorch::Error;
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to it.
+  // libarchive converts file names to it. The second name is macOS's.
+  if (std::setlocale(LC_CTYPE, "C.UTF-8") == nullptr) std::setlocale(LC_CTYPE, "UTF-8");
   try {
     return crosstorch::dispatch(argc, argv);
   } catch (const Error& error) {

@@ -24,7 +24,8 @@ nlohmann::json to_json(const Target& target, const std::vector<Route>& routes) {
     rated.push_back(
         {{"flags", route.flags}, {"status", route.status}, {"ran_on", route.ran_on}, {"not_run", route.not_run}});
   return {{"name", target.name}, {"aliases", target.aliases}, {"summary", target.summary},
-          {"arch", target.arch}, {"triple", target.triple},   {"routes", rated}};
+          {"arch", target.arch}, {"triple", target.triple},   {"routes", rated},
+          {"os", target.os}};
 }
 
 int list_targets(bool as_json) {

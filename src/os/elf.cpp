@@ -262,4 +262,16 @@ void weaken_undefined(const fs::path& path, const Strings& globs) {
   write_file(path, bytes);
 }
 
+std::pair<size_t, size_t> dynamic_strings(const fs::path& path) {
+  File file(path, O_RDONLY);
+  ElfHandle elf = open_elf(file);
+  GElf_Shdr header;
+  for (Elf_Scn* next = elf_nextscn(elf.get(), nullptr); next != nullptr; next = elf_nextscn(elf.get(), next)) {
+    if (gelf_getshdr(next, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
+    if (gelf_getshdr(elf_getscn(elf.get(), header.sh_link), &header) != nullptr)
+      return {header.sh_offset, header.sh_size};
+  }
+  throw failure(fmt::format("{} has no dynamic section", path));
+}
+
 }  // namespace crosstorch

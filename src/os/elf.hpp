@@ -33,5 +33,7 @@ Strings archive_arches(const fs::path& path);
 void visit_symbol_names(const fs::path& path, const std::function<void(std::string_view)>& visit);
 // Marks the undefined dynamic symbols that match a glob as weak, so that the file loads without them.
 void weaken_undefined(const fs::path& path, const Strings& globs);
+// The offset and size of the strings that the dynamic section refers to.
+std::pair<size_t, size_t> dynamic_strings(const fs::path& path);
 
 }  // namespace crosstorch

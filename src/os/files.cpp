@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "os/system.hpp"
+
 namespace crosstorch {
 
 Error system_failure(std::string_view action, const fs::path& path) {
@@ -92,8 +94,8 @@ void make_empty_folder(const fs::path& folder) {
 }
 
 void exchange(const fs::path& left, const fs::path& right) {
-  if (renameat2(AT_FDCWD, left.c_str(), AT_FDCWD, right.c_str(), RENAME_EXCHANGE) == 0) return;
-  if (errno != EINVAL && errno != ENOSYS) throw system_failure("replace", right);
+  if (swap_paths(left, right)) return;
+  if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP) throw system_failure("replace", right);
   fs::path aside = fmt::format("{}.{}.aside", right, getpid());
   fs::rename(right, aside);
   fs::rename(left, right);

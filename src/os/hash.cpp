@@ -50,4 +50,13 @@ std::string sha256_of_file(const fs::path& path) {
 
 std::string short_hash(std::string_view bytes) { return sha256(bytes).substr(0, 24); }
 
+std::string url_base64_of_hex(std::string_view hex) {
+  std::vector<unsigned char> bytes;
+  for (size_t i = 0; i + 1 < hex.size(); i += 2) bytes.push_back(std::stoi(std::string(hex.substr(i, 2)), nullptr, 16));
+  std::vector<unsigned char> letters(2 * bytes.size() + 4);
+  int count = EVP_EncodeBlock(letters.data(), bytes.data(), static_cast<int>(bytes.size()));
+  return replace_all(
+      replace_all(replace_all(std::string(letters.begin(), letters.begin() + count), "+", "-"), "/", "_"), "=", "");
+}
+
 }  // namespace crosstorch

@@ -1,6 +1,5 @@
 #include "os/machine.hpp"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -18,13 +17,6 @@ namespace crosstorch {
 namespace {
 
 constexpr std::int64_t kMegabyte = 1 << 20;
-
-// The number after `label` in a file of the kernel; 0 if there is none, as for a limit of "max".
-std::int64_t kernel_number(const fs::path& file, std::string_view label = "") {
-  std::string text = read_file_or_empty(file);
-  size_t at = text.find(label);
-  return at == std::string::npos ? 0 : std::strtoll(text.c_str() + at + label.size(), nullptr, 10);
-}
 
 fs::path nearest_existing(const fs::path& path) {
   fs::path existing = fs::absolute(path);
@@ -62,35 +54,19 @@ std::optional<fs::path> find_host_program(const std::string& name) {
   return find_program(name, clean_environment().at("PATH") + ":" + environment_variable("PATH").value_or(""));
 }
 
-fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
-
 std::string host_arch() {
   utsname names{};
   uname(&names);
-  return names.machine;
+  return canonical_arch(names.machine);
 }
+
+std::string canonical_arch(const std::string& machine) { return machine == "arm64" ? "aarch64" : machine; }
 
 Strings host_cpu_features() {
   for (const auto& line : split(read_file_or_empty("/proc/cpuinfo"), "\n")) {
     if (line.starts_with("flags") || line.starts_with("Features")) return split(line.substr(line.find(':') + 1), " ");
   }
   return {};
-}
-
-int usable_cores() {
-  cpu_set_t cores;
-  std::int64_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  std::int64_t quota = kernel_number("/sys/fs/cgroup/cpu.max");
-  std::int64_t period = kernel_number("/sys/fs/cgroup/cpu.max", " ");
-  if (quota > 0 && period > 0) count = std::min(count, (quota + period - 1) / period);
-  return static_cast<int>(count);
-}
-
-std::int64_t free_memory_mb() {
-  std::int64_t free = kernel_number("/proc/meminfo", "MemAvailable:") / 1024;
-  std::int64_t limit = kernel_number("/sys/fs/cgroup/memory.max");
-  if (limit <= 0) return free;
-  return std::min(free, (limit - kernel_number("/sys/fs/cgroup/memory.stat", "anon ")) / kMegabyte);
 }
 
 std::int64_t free_disk_mb(const fs::path& path) {

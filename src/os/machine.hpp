@@ -7,6 +7,7 @@
 #include <string>
 
 #include "os/error.hpp"
+#include "os/system.hpp"
 #include "os/text.hpp"
 
 namespace crosstorch {
@@ -15,14 +16,12 @@ namespace crosstorch {
 std::optional<std::string> environment_variable(const char* name);
 // The system's copy of a program if there is one, so that an active conda or pyenv changes nothing; else the caller's.
 std::optional<fs::path> find_host_program(const std::string& name);
-fs::path own_executable();
 std::string host_arch();
+// What `uname -m` says, as Linux would say it.
+std::string canonical_arch(const std::string& machine);
 // As /proc/cpuinfo lists them for the first core.
 Strings host_cpu_features();
 
-// These respect a container's limits.
-int usable_cores();
-std::int64_t free_memory_mb();
 // Of the file system that `path` is on, or would be on.
 std::int64_t free_disk_mb(const fs::path& path);
 bool same_file_system(const fs::path& left, const fs::path& right);

@@ -35,18 +35,27 @@ void add(archive* writer, const std::string& path, const fs::path& origin) {
   }
 }
 
-}  // namespace
-
-void pack_archive(const Overlay& entries, const fs::path& file) {
+void pack(const Overlay& entries, const fs::path& file, int format, int filter) {
   TemporaryFolder beside(fs::absolute(file).parent_path());
   fs::path partial = beside.path() / "archive";
   std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(), archive_write_free);
-  check(archive_write_set_format_pax_restricted(writer.get()), writer.get());
-  check(archive_write_add_filter_zstd(writer.get()), writer.get());
+  check(archive_write_set_format(writer.get(), format), writer.get());
+  check(archive_write_add_filter(writer.get(), filter), writer.get());
+  check(archive_write_set_bytes_in_last_block(writer.get(), 1), writer.get());
   check(archive_write_open_filename(writer.get(), partial.c_str()), writer.get());
   for (const auto& [path, origin] : entries) add(writer.get(), path, origin);
   check(archive_write_close(writer.get()), writer.get());
   fs::rename(partial, file);
+}
+
+}  // namespace
+
+void pack_archive(const Overlay& entries, const fs::path& file) {
+  pack(entries, file, ARCHIVE_FORMAT_TAR_PAX_RESTRICTED, ARCHIVE_FILTER_ZSTD);
+}
+
+void pack_zip(const Overlay& entries, const fs::path& file) {
+  pack(entries, file, ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE);
 }
 
 }  // namespace crosstorch

@@ -1,7 +1,6 @@
 #include "os/process.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include <csignal>
 
 #include "os/files.hpp"
+#include "os/system.hpp"
 
 namespace crosstorch {
 namespace {
@@ -46,7 +46,7 @@ pid_t start(const Command& command, int output) {
   pid_t child = fork();
   if (child < 0) throw system_failure("start", program);
   if (child > 0) return child;
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  stop_with_parent();
   if (getppid() != parent) _exit(1);
   if (output != kNoPipe) {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -67,7 +67,7 @@ Outcome wait_for(pid_t child) {
   }
   return {.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
           .cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime),
-          .peak_mb = static_cast<double>(usage.ru_maxrss) / 1024};
+          .peak_mb = resident_mb(usage.ru_maxrss)};
 }
 
 void read_lines(int input, const LineSink& on_line) {
@@ -85,16 +85,14 @@ void read_lines(int input, const LineSink& on_line) {
 }
 
 struct Pipe {
-  Pipe() {
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("make", "a pipe");
-  }
+  Pipe() = default;
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe() {
     for (int end : ends) close(end);
   }
 
-  std::array<int, 2> ends{};
+  std::array<int, 2> ends = make_pipe();
 };
 
 }  // namespace
@@ -103,7 +101,7 @@ StringMap clean_environment() { return {{"PATH", "/usr/bin:/bin"}, {"LC_ALL", "C
 
 StringMap caller_environment() {
   StringMap variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = own_environment(); *entry != nullptr; ++entry) {
     std::string_view text = *entry;
     size_t equals = text.find('=');
     if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));

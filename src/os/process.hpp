@@ -1,5 +1,5 @@
-// Child processes: an argument vector and an explicit environment, never a shell. A child is told to stop when this
-// process dies.
+// Child processes: an argument vector and an explicit environment, never a shell. On Linux a child is told to stop when
+// this process dies.
 #pragma once
 
 #include <functional>

@@ -7,6 +7,7 @@
 
 #include "os/files.hpp"
 #include "os/hash.hpp"
+#include "os/system.hpp"
 
 namespace crosstorch {
 namespace {
@@ -81,8 +82,8 @@ std::string stat_digest(const fs::path& root) {
   std::string listing;
   for (const auto& path : list_tree(root)) {
     auto status = status_of(root.native() + "/" + path);
-    listing += fmt::format("{} {} {} {}.{}\n", path, status.st_size, status.st_mode, status.st_mtim.tv_sec,
-                           status.st_mtim.tv_nsec);
+    listing += fmt::format("{} {} {} {}.{}\n", path, status.st_size, status.st_mode, modified(status).tv_sec,
+                           modified(status).tv_nsec);
   }
   return sha256(listing);
 }

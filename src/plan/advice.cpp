@@ -28,6 +28,7 @@ struct Adviser {
     if (Market(request, target, catalog, findings).wants_gpu())
       return "ask for what the official wheels offer, or pass --from source with --cuda-arch, or build for the CPU "
              "alone";
+    if (!target.is_linux()) return "pass --from source";
     return findings.vendor ? "drop --toolchain, and pass --sysroot DIR with a copy of the board's root"
                            : kForOlderGlibc;
   }
@@ -69,10 +70,13 @@ struct Adviser {
   }
 
   std::string command(const Recipe& recipe, const std::string& provider, const std::string& series) const {
-    Strings words = {"crosstorch", "build", target.name == "native" ? target.name : request.target, "--from", provider};
+    Strings words = {"crosstorch", "build", target.name == kNativeTarget ? target.name : request.target, "--from",
+                     provider};
     if (!series.empty()) append(words, {"--" + recipe.name, series});
     if (!request.glibc.empty()) append(words, {"--glibc", request.glibc});
     if (!request.sysroot.empty()) append(words, {"--sysroot", request.sysroot});
+    if (!request.ndk.empty()) append(words, {"--ndk", request.ndk});
+    if (!request.api.empty()) append(words, {"--api", request.api});
     if (!request.toolchain.empty()) append(words, {"--toolchain", request.toolchain});
     if (request.profile != kRelease) append(words, {"--profile", request.profile});
     if (request.is_static) words.emplace_back("--static");
@@ -90,7 +94,7 @@ struct Adviser {
 
 Choices choose_or_advise(const Request& request, const Target& target, const Catalog& catalog,
                          const Findings& findings) {
-  Adviser adviser{request, target, catalog, {.board = findings.board, .vendor = findings.vendor}};
+  Adviser adviser{request, target, catalog, {.board = findings.board, .vendor = findings.vendor, .kit = findings.kit}};
   try {
     Choices choices = choose(request, target, catalog, findings);
     for (auto& choice : choices.packages) {

@@ -4,7 +4,6 @@
 
 #include "plan/own_offers.hpp"
 #include "plan/tailor.hpp"
-#include "plan/wishes.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -16,14 +15,15 @@ class Chooser {
       : request_(request),
         catalog_(catalog),
         market_(request, target, catalog, findings),
-        wishes_(request, catalog),
         choices_{.old_abi = findings.vendor && findings.vendor->has_old_abi(),
                  .circumstances = {.arch = target.arch,
                                    .compiler = findings.vendor ? kGcc : kClang,
                                    .lacks = findings.vendor ? findings.vendor->lacks : Strings{},
                                    .with = wishes_.names(true),
                                    .without = wishes_.names(false),
-                                   .is_static = request.is_static}} {}
+                                   .is_static = request.is_static,
+                                   .os = target.os,
+                                   .has_kit = findings.kit.has_value()}} {}
 
   Choices run() {
     for (const auto& recipe : catalog_.recipes) {
@@ -54,10 +54,15 @@ class Chooser {
     return recipe.follows.empty() && (recipe.methods.contains(kWheel) || request_.versions.contains(recipe.name));
   }
 
+  bool is_other_systems(const Recipe& recipe, const std::string& provider) const {
+    return recipe.methods.contains(provider) && !market_.serves(recipe, provider);
+  }
+
   // The provider that the request means for a package that it does not name.
   std::string usual_provider(const Recipe& recipe, const Choice* leader) const {
     if (request_.sources.contains(recipe.name)) return kSource;
-    if (leader != nullptr) return leader->provider == kPrefix ? kSource : leader->provider;
+    if (leader != nullptr)
+      return leader->provider == kPrefix || is_other_systems(recipe, leader->provider) ? kSource : leader->provider;
     if (recipe.methods.contains(request_.provider)) return request_.provider;
     return request_.provider == kDebian ? kDebian : kPrebuilt;
   }
@@ -70,10 +75,11 @@ class Chooser {
     if (is_in_toolkit && provider != kPrefix) return {kToolkit};
     if (provider != kPrebuilt) return {provider};
     bool must_build = request_.is_static || !market_.switched_off(recipe).empty() || profile_of(recipe) != kRelease ||
-                      (!leads(recipe) && !wishes_.features_of(recipe).empty());
+                      std::ranges::any_of(wishes_.features_of(recipe),
+                                          [&](const Feature& each) { return each.builds || !leads(recipe); });
     if (must_build && recipe.methods.contains(kSource)) return {kSource};
     Strings order = {kDebian, kWheel};
-    std::erase_if(order, [&](const std::string& name) { return !recipe.methods.contains(name); });
+    std::erase_if(order, [&](const std::string& name) { return !market_.serves(recipe, name); });
     if (order.empty() || (!leads(recipe) && recipe.methods.contains(kSource))) order.emplace_back(kSource);
     return order;
   }
@@ -111,6 +117,10 @@ class Chooser {
 
   const Choice& pick(const Recipe& recipe) {
     if (picked_.contains(recipe.name)) return picked_.at(recipe.name);
+    if (!is_among(choices_.circumstances.os, recipe.systems)) {
+      throw bad_input(fmt::format("{} is for {}, and the target is {}", recipe.name, join(recipe.systems, " and "),
+                                  choices_.circumstances.os));
+    }
     const Choice* leader = recipe.follows.empty() ? nullptr : &picked_.at(catalog_.recipe(recipe.follows).name);
     Strings providers = providers_for(recipe, leader);
     Strings refusals;
@@ -137,7 +147,7 @@ class Chooser {
 
   const Choice& accept(Choice choice, Strings refusals, bool had_rivals) {
     tailor_method(choice);
-    wishes_.require_features(choice);
+    wishes_.require_features(choice, choices_.circumstances);
     if (choice.provider == kSource) built_[choice.recipe->name] = choice.release.version;
     if (choice.provider == kSource && choice.tree) append(choices_.reasons, remarks_on_tree(choice, request_));
     if (request_.provider == kSource && choice.provider == kDebian && !choice.recipe->methods.contains(kSource))
@@ -196,7 +206,7 @@ class Chooser {
   const Request& request_;
   const Catalog& catalog_;
   Market market_;
-  Wishes wishes_;
+  const Wishes& wishes_ = market_.wishes();
   StringMap built_;
   std::map<std::string, Choice> picked_;
   std::string base_;

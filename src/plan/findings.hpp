@@ -30,6 +30,13 @@ struct ToolkitFacts {
   std::string newest_glibc;  // Whose headers it can read; empty for any.
 };
 
+// Apple's SDK, or Android's NDK.
+struct KitFacts {
+  fs::path folder;
+  std::string version;
+  Strings libraries;  // Of the NDK: those that every device of the API level has.
+};
+
 // A user's own source or prefix, or a clone.
 struct TreeFacts {
   fs::path path;
@@ -44,6 +51,7 @@ struct Findings {
   std::map<std::string, WheelFile> wheels;
   std::map<std::string, TreeFacts> trees;
   std::optional<ToolkitFacts> toolkit;  // Only once a plan has turned out to need one.
+  std::optional<KitFacts> kit;
 };
 
 }  // namespace crosstorch

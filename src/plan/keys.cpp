@@ -48,7 +48,6 @@ void list_content(const Step& step, Listing& listing) {
 
 void list_wheel(const Method& method, Listing& listing) {
   listing.add("licenses", method.licenses);
-  listing.add_pairs("take", method.wheel.take);
   listing.add_pairs("load", method.wheel.load);
   listing.add_pairs("needed", method.wheel.needed);
 }
@@ -86,6 +85,7 @@ void list_target(const Step& step, const Target& target, Listing& listing) {
   if (step.is_static) listing.add("linkage", {"static"});
   for (const auto& feature : step.features) listing.add("feature", {feature.name});
   listing.add("gpus", step.gpus);
+  if (!target.is_linux()) listing.add("os", {target.os, target.os_version});
   listing.add("cpu-flags", target.cpu_flags);
   listing.add("link-flags", target.link_flags);
   listing.add("qemu-cpu", {target.qemu_cpu});

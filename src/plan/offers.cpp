@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "plan/own_offers.hpp"
-#include "plan/wishes.hpp"
+#include "plan/systems.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -71,7 +71,7 @@ std::string public_version(const std::string& version) { return version.substr(0
 Strings platform_tags(const std::string& file) { return split(split(fs::path(file).stem().native(), "-").back(), "."); }
 
 Market::Market(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings)
-    : request_(request), target_(target), catalog_(catalog), findings_(findings) {
+    : request_(request), target_(target), catalog_(catalog), findings_(findings), wishes_(request, catalog) {
   StringPairs floors = {{request.glibc, "--glibc is"},
                         {findings.board ? findings.board->glibc : "", "the board's root has"},
                         {target.glibc, "the target has"},
@@ -82,9 +82,8 @@ Market::Market(const Request& request, const Target& target, const Catalog& cata
     floor_ = glibc;
     floor_origin_ = fmt::format("{} {}", origin, glibc);
   }
-  Wishes wishes(request, catalog);
   for (const auto& recipe : catalog.recipes) {
-    if (recipe.is_gpu && wishes.wants(recipe.name) == true) gpu_package_ = recipe.name;
+    if (recipe.is_gpu && wishes_.wants(recipe.name) == true) gpu_package_ = recipe.name;
   }
   if (!request.cuda_architectures.empty() && !wants_gpu())
     throw bad_input("--cuda-arch has no effect on an SDK for the CPU alone", "add --with cuda");
@@ -98,7 +97,7 @@ Market::Market(const Request& request, const Target& target, const Catalog& cata
 bool Market::fits(const std::string& glibc) const { return floor_.empty() || !is_older(floor_, glibc); }
 
 bool Market::fits(const Base& base) const {
-  return fits(base.glibc) && fits_libstdcxx(base) && !has(base.lacks, target_.debian_arch);
+  return base.os == target_.os && fits(base.glibc) && fits_libstdcxx(base) && !has(base.lacks, target_.debian_arch);
 }
 
 bool Market::fits_libstdcxx(const Base& base) const {
@@ -120,6 +119,7 @@ const Base* Market::oldest_base(const std::string& least_glibc) const {
 }
 
 Base Market::base(const std::string& name) const {
+  if (!target_.is_linux()) return system_base(target_, catalog_, findings_);
   if (name == kBoardBase || (name.empty() && own_base() == kBoardBase))
     return {.name = kBoardBase, .glibc = findings_.board->glibc, .runs_on = "the board's own system and later"};
   if (name == kVendorBase) return {.name = kVendorBase, .glibc = findings_.vendor->glibc};
@@ -144,6 +144,12 @@ std::string Market::switched_off(const Recipe& recipe) const {
   return "";
 }
 
+bool Market::serves(const Recipe& recipe, const std::string& provider) const {
+  if (!recipe.methods.contains(provider)) return false;
+  if (provider == kDebian) return target_.is_linux();
+  return provider != kWheel || is_among(target_.os, recipe.methods.at(kWheel).wheel.systems);
+}
+
 Offer Market::offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const {
   if (provider == kPrefix && recipe.is_gpu)
     throw bad_input(fmt::format("--from {}=DIR does not name the toolkit", recipe.name),
@@ -151,6 +157,8 @@ Offer Market::offer(const Recipe& recipe, const std::string& provider, const Dem
   if (provider == kPrefix) return {prefix_choice(recipe, request_, findings_, demand)};
   if (!recipe.methods.contains(provider))
     return refuse(fmt::format("{} has no recipe for the provider '{}'", recipe.name, provider));
+  if (!serves(recipe, provider))
+    return refuse(fmt::format("{} from {} is not offered for {}", recipe.name, provider, target_.os));
   if (request_.is_static && provider != kSource)
     return refuse(fmt::format("{} from {} has no static libraries", recipe.name, provider));
   if (provider == kToolkit)
@@ -218,6 +226,11 @@ Offer Market::from_wheel(const Recipe& recipe, const Demand& demand) const {
     return refuse(fmt::format("{} has no wheel for {}", recipe.name, target_.triple));
   if (!demand.series.empty() && !in_range(demand.series, platform->versions))
     return refuse(fmt::format("{} {} has no wheel for {}", recipe.name, demand.series, target_.triple));
+  if (demand.series.empty() && !platform->series.empty()) {
+    Demand usual = demand;
+    usual.series = platform->series;
+    return from_wheel(recipe, usual);
+  }
   for (const auto& unfit : rules.unfit) {
     if (demand.insist || !has(unfit.cpus, target_.qemu_cpu)) continue;
     if (is_known_in(demand.series, unfit.versions))
@@ -260,6 +273,10 @@ Offer Market::place_wheel(Choice choice, const Demand& demand) const {
     needed = least_glibc(platform_tags(wheel->second.file.pool));
     if (demand.leader == nullptr && demand.old_abi && !choice.old_abi)
       return refuse(fmt::format("the wheel of {} has the new std::string, and the toolchain has the old one", name));
+  }
+  if (!target_.is_linux()) {
+    choice.old_abi = false;
+    return {choice};
   }
   const Base* oldest = oldest_base(needed);
   choice.release.base = demand.base;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plan/findings.hpp"
+#include "plan/wishes.hpp"
 #include "spec/catalog.hpp"
 #include "spec/request.hpp"
 
@@ -72,6 +73,9 @@ class Market {
  public:
   Market(const Request& request, const Target& target, const Catalog& catalog, const Findings& findings);
 
+  const Wishes& wishes() const { return wishes_; }
+  // Whether that provider has the package for the target's system, in any release.
+  bool serves(const Recipe& recipe, const std::string& provider) const;
   Offer offer(const Recipe& recipe, const std::string& provider, const Demand& demand) const;
   // The base of that name; or, for none, the one to build everything from source on.
   Base base(const std::string& name) const;
@@ -97,6 +101,7 @@ class Market {
   const Target& target_;
   const Catalog& catalog_;
   const Findings& findings_;
+  Wishes wishes_;
   std::string gpu_package_;   // The one that is asked for, if any.
   std::string floor_;         // The newest glibc that a program may need; empty for any.
   std::string floor_origin_;  // As in "--glibc is 2.31".

@@ -69,7 +69,9 @@ Choice prefix_choice(const Recipe& recipe, const Request& request, const Finding
   if (!version.empty()) require_series(recipe, version, demand, "--from");
   choice.release.version = !version.empty() ? version : !demand.series.empty() ? demand.series : "unknown";
   // How it was built is not known, so it depends on no more than what the user also names.
-  Strings depends = recipe.methods.contains(kSource) ? recipe.methods.at(kSource).depends : Strings{};
+  Method source = recipe.methods.contains(kSource) ? recipe.methods.at(kSource) : Method{};
+  Strings depends = source.depends;
+  for (const auto& each : source.whens) append(depends, each.when.with.empty() ? each.depends : Strings{});
   std::erase_if(depends, [&](const std::string& name) { return !is_named(name, request); });
   choice.release.depends = depends;
   return choice;
@@ -87,8 +89,10 @@ std::string why_unbundled(const Choice& choice, const Request& request) {
 
 void defer_to_tree(Choice& choice) {
   Method& method = choice.method;
-  if (!method.archives.empty()) method.archives.erase(method.archives.begin());
-  std::erase_if(method.archives, [&](const Archive& archive) { return has(choice.tree->filled, archive.into); });
+  std::string main = method.archives.empty() ? "" : method.archives.front().file.sha256;
+  std::erase_if(method.archives, [&](const Archive& archive) {
+    return archive.file.sha256 == main || has(choice.tree->filled, archive.into);
+  });
   for (const auto& each : choice.is_bundled ? method.own.bundled : std::vector<Bundled>{})
     std::erase(method.depends, each.package);
 }

@@ -4,6 +4,7 @@
 
 #include "plan/advice.hpp"
 #include "plan/gpu_fit.hpp"
+#include "plan/systems.hpp"
 #include "plan/tailor.hpp"
 #include "spec/version.hpp"
 
@@ -40,8 +41,8 @@ class Planner {
   Planner(const Request& request, const Catalog& catalog, const Findings& findings)
       : request_(request),
         catalog_(catalog),
-        vendor_(findings.vendor),
-        plan_{.target = catalog.target(request.target)},
+        findings_(findings),
+        plan_{.target = target_of(request, catalog)},
         choices_(choose_or_advise(request, plan_.target, catalog, findings)) {}
 
   Plan run() {
@@ -54,9 +55,8 @@ class Planner {
     }
     plan_.base.packages = packages_for(plan_.base.packages, plan_.target);
     plan_.reasons = choices_.reasons;
-    vendor_ ? add_vendor_base() : plan_.steps.push_back(base_step());
-    for (const auto& step : plan_.steps) base_steps_.push_back(step.name);
-    if (choices_.old_abi) plan_.target.cpu_flags.emplace_back(kOldAbiFlag);
+    add_base();
+    fit_target_to_packages();
     std::set<std::string> all;
     for (const auto& choice : choices_.packages) {
       Step step = package_step(choice);
@@ -92,6 +92,54 @@ class Planner {
     });
     order.insert(order.begin(), base_steps_.begin(), base_steps_.end());
     return order;
+  }
+
+  void add_base() {
+    if (!plan_.target.is_linux()) {
+      add_system_base();
+    } else {
+      vendor_ ? add_vendor_base() : plan_.steps.push_back(base_step());
+    }
+    for (auto& step : plan_.steps) {
+      step.is_base = true;
+      base_steps_.push_back(step.name);
+    }
+  }
+
+  // What a package needs of everything that is built with it.
+  void fit_target_to_packages() {
+    Target& target = plan_.target;
+    if (choices_.old_abi) target.cpu_flags.emplace_back(kOldAbiFlag);
+    for (const auto& choice : choices_.packages) {
+      for (const auto& feature : choice.recipe->features) {
+        if (choice.provider == kSource && has(choice.method.asked, feature.name))
+          append(target.link_flags, feature.link_flags);
+      }
+      auto wheel = findings_.wheels.find(choice.recipe->name);
+      if (wheel != findings_.wheels.end() && target.os == kMacos)
+        target.os_version = std::max(target.os_version, macos_of(wheel->second), is_older);
+    }
+    plan_.base.runs_on = expand(plan_.base.runs_on, {{"os_version", target.os_version}});
+  }
+
+  // No flag of the request bears on the parts of an assembled base.
+  void add_system_base() {
+    if (const auto& kit = findings_.kit) {
+      plan_.steps.push_back({.name = plan_.base.name, .work = Work::kKit, .version = kit->version});
+      plan_.from_device = kit->libraries;
+    }
+    Request plain;
+    Market market(plain, plan_.target, catalog_, findings_);
+    for (const auto& [name, series] : plan_.base.recipes) {
+      const Recipe& recipe = catalog_.recipe(name);
+      const char* provider = recipe.methods.contains(kWheel) ? kWheel : kSource;
+      Offer offer = market.offer(recipe, provider, {.series = series});
+      if (!offer.choice) throw bad_input(offer.refusal);
+      Choice& choice = *offer.choice;
+      choice.method = tailor(recipe.methods.at(provider), choice.release, {.os = plan_.target.os});
+      choice.pip.help = "pass --sysroot DIR with Apple's SDK";
+      plan_.steps.push_back(step_for(choice, choice.provider == kWheel ? Work::kWheel : Work::kSource));
+    }
   }
 
   Step base_step() const {
@@ -224,7 +272,8 @@ class Planner {
 
   const Request& request_;
   const Catalog& catalog_;
-  const std::optional<VendorFacts>& vendor_;
+  const Findings& findings_;
+  const std::optional<VendorFacts>& vendor_ = findings_.vendor;
   Plan plan_;
   Choices choices_;
   Strings base_steps_;
@@ -235,6 +284,7 @@ class Planner {
 std::string Step::provider() const {
   if (work == Work::kBoard) return "board";
   if (work == Work::kVendor) return "vendor";
+  if (work == Work::kKit) return "kit";
   if (work == Work::kWheel) return kWheel;
   if (work == Work::kToolkit) return kToolkit;
   if (work == Work::kPrefix) return kPrefix;

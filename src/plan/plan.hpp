@@ -7,7 +7,7 @@
 
 namespace crosstorch {
 
-enum class Work { kBase, kBoard, kVendor, kDebian, kWheel, kToolkit, kPrefix, kSource, kHostTools };
+enum class Work { kBase, kBoard, kVendor, kKit, kDebian, kWheel, kToolkit, kPrefix, kSource, kHostTools };
 
 // What a step asks of apt.
 struct AptQuestion {
@@ -24,9 +24,7 @@ struct OwnFiles {
 
 struct Step {
   bool is_prebuilt() const { return work != Work::kSource && work != Work::kHostTools; }
-  bool is_package() const {
-    return work != Work::kBase && work != Work::kBoard && work != Work::kVendor && work != Work::kHostTools;
-  }
+  bool is_package() const { return !is_base && work != Work::kHostTools; }
   bool runs_nvcc() const { return has(method.needs, kNvcc); }
   bool uses_toolkit() const { return runs_nvcc() || work == Work::kToolkit; }
   bool asks_apt() const { return work == Work::kBase || work == Work::kDebian; }
@@ -34,6 +32,7 @@ struct Step {
 
   std::string name;
   Work work = Work::kBase;
+  bool is_base = false;
   std::string version;  // Of a wheel that is not yet pinned: the series, if one is asked for.
   std::string license;
   Method method;  // The recipe as it applies here, with every option merged into `job`.

@@ -19,6 +19,7 @@ void merge_when(const When& when, Method& method) {
   append(method.drop, when.drop);
   append(method.omit, when.omit);
   override_with(method.job.options, when.options);
+  override_with(method.environment, when.environment);
   if (!when.targets.empty()) method.job.targets = when.targets;
   method.move.insert(method.move.end(), when.move.begin(), when.move.end());
   method.links.insert(method.links.end(), when.links.begin(), when.links.end());
@@ -38,6 +39,7 @@ Circumstances with_preferences(const Method& method, Circumstances circumstances
 
 Method tailor(Method method, const Release& release, const Circumstances& asked) {
   Circumstances circumstances = with_preferences(method, asked);
+  method.asked = circumstances.with;
   method.archives = release.archives;
   if (release.depends) method.depends = *release.depends;
   method.move.insert(method.move.begin(), release.move.begin(), release.move.end());

@@ -1,5 +1,6 @@
 #include "plan/wishes.hpp"
 
+#include "plan/offers.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -12,6 +13,19 @@ std::string way_to_feature(const Recipe& recipe, const Feature& feature) {
     return fmt::format("pass --{} {} --from source", recipe.name, series_of(release.version));
   }
   return fmt::format("pass --from {}=source", recipe.name);
+}
+
+void require_system_for(const Feature& feature, const Choice& choice, const Circumstances& circumstances) {
+  if (!is_among(circumstances.os, feature.systems)) {
+    throw bad_input(fmt::format("{} is for {}, and the target is {}", feature.name, join(feature.systems, " and "),
+                                circumstances.os),
+                    fmt::format("drop {} from --with", feature.name));
+  }
+  if (feature.needs_shared && circumstances.is_static)
+    throw bad_input(fmt::format("{} needs shared libraries", feature.name), "drop --static");
+  if (!feature.needs_kit || circumstances.has_kit || choice.provider != kSource) return;
+  throw bad_input(fmt::format("{} needs the frameworks of Apple's own SDK", feature.name),
+                  feature.in_wheel ? "build on a Mac, or pass --from wheel, which has it" : "build on a Mac");
 }
 
 }  // namespace
@@ -58,10 +72,11 @@ std::vector<Feature> Wishes::features_of(const Recipe& recipe) const {
   return features;
 }
 
-void Wishes::require_features(const Choice& choice) const {
+void Wishes::require_features(const Choice& choice, const Circumstances& circumstances) const {
   const Recipe& recipe = *choice.recipe;
   const std::string& version = choice.release.version;
   for (const auto& feature : features_of(recipe)) {
+    require_system_for(feature, choice, circumstances);
     if (is_version(version) && !in_range(version, feature.versions)) {
       throw bad_input(fmt::format("{} {} has no {}: {}", recipe.name, version, feature.name, feature.otherwise),
                       way_to_feature(recipe, feature));
@@ -72,7 +87,8 @@ void Wishes::require_features(const Choice& choice) const {
           fmt::format("no source of {} is served, and only {}'s own tree has it", feature.name, recipe.name),
           fmt::format("pass --source {}=DIR with a recursive clone", recipe.name));
     }
-    if (choice.provider == kSource || choice.provider == kPrefix) continue;
+    if (choice.provider == kSource || choice.provider == kPrefix || (choice.provider == kWheel && feature.in_wheel))
+      continue;
     throw bad_input(fmt::format("{} needs {} from source, not from {}", feature.name, recipe.name, choice.provider),
                     way_to_feature(recipe, feature));
   }

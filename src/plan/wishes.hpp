@@ -1,9 +1,14 @@
 // What --with and --without come to, once each feature has brought in what it needs. Pure.
 #pragma once
 
-#include "plan/offers.hpp"
+#include <optional>
+
+#include "spec/catalog.hpp"
+#include "spec/request.hpp"
 
 namespace crosstorch {
+
+struct Choice;
 
 class Wishes {
  public:
@@ -14,8 +19,8 @@ class Wishes {
   // None if nothing was said of it.
   std::optional<bool> wants(const std::string& name) const;
   std::vector<Feature> features_of(const Recipe& recipe) const;
-  // Refuses a release or a provider that cannot give one of them.
-  void require_features(const Choice& choice) const;
+  // Refuses a release, a provider or a system that cannot give one of them.
+  void require_features(const Choice& choice, const Circumstances& circumstances) const;
 
  private:
   void add(const std::string& name, const std::string& needed_by);

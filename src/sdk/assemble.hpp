@@ -6,7 +6,7 @@
 namespace crosstorch {
 
 // The names at the top of an SDK that crosstorch writes. Any other is the user's.
-const Strings& own_entries();
+Strings own_entries(const Manifest& manifest);
 
 // A hash of everything that decides the SDK's content.
 std::string sdk_key(const Layers& layers, const Workshop& shop);

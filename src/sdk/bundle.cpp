@@ -1,10 +1,11 @@
 #include "sdk/bundle.hpp"
 
 #include "build/preflight.hpp"
+#include "os/elf_scan.hpp"
 #include "os/files.hpp"
 #include "os/machine.hpp"
 #include "os/tree.hpp"
-#include "sdk/bundle_scan.hpp"
+#include "sdk/plain_bundle.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -33,9 +34,7 @@ std::string path_in_bundle(const Binary& binary, bool has_loader) {
 // With no launcher, the board's glibc serves.
 Entries lay_out(const Contents& contents, const fs::path& launcher) {
   const Binary& program = contents.program();
-  if (has({"lib", "licenses", kBundleRecord}, program.name)) {
-    throw bad_input(fmt::format("a bundle needs the name '{}' for itself", program.name), "rename the program");
-  }
+  require_free_name(program.name);
   Entries entries;
   if (!launcher.empty()) {
     entries[program.name] = {launcher};
@@ -154,10 +153,39 @@ fs::path settle_output(const BundleRequest& request) {
   return output;
 }
 
+Entries with_loader(const Contents& contents, const Shipyard& yard, const fs::path& scratch) {
+  return lay_out(contents, contents.program().elf.interpreter.empty() ? "" : build_launcher(yard, scratch));
+}
+
+// Both fill the folders `bundle` and `debug` of `work`.
+void draft_for_linux(const BundleRequest& request, const Shipyard& yard, const fs::path& work, Progress& progress,
+                     Bundle& bundle) {
+  Contents contents = find_contents(request.program, request.opened, yard.sdk, yard.manifest, yard.data);
+  for (const auto& doubt : contents.doubts) progress.note(doubt + "; --dlopen adds a library");
+  bundle.has_loader = needs_loader(request, contents, yard.manifest, progress);
+  write_entries(bundle.has_loader ? with_loader(contents, yard, work) : lay_out(contents, {}), work / "bundle");
+  bundle.files = finish_draft(contents, bundle.has_loader, work / "bundle", work / "debug", yard);
+}
+
+// Nothing is stripped or edited, so that Apple's signatures hold.
+void draft_plainly(const BundleRequest& request, const Shipyard& yard, const fs::path& work, Bundle& bundle) {
+  if (!request.glibc.empty()) throw bad_input("--glibc is for linux, and the SDK is for " + yard.manifest.target.os);
+  PlainContents contents = plain_contents(request.program, request.opened, yard);
+  write_entries(contents.entries, work / "bundle");
+  copy_licenses({"*"}, yard.sdk, work / "bundle");
+  bundle.files = contents.files;
+}
+
 }  // namespace
 
-Entries runnable_entries(const Contents& contents, const Shipyard& yard, const fs::path& scratch) {
-  return lay_out(contents, contents.program().elf.interpreter.empty() ? "" : build_launcher(yard, scratch));
+void require_free_name(const std::string& program) {
+  if (!has({"lib", "licenses", kBundleRecord}, program)) return;
+  throw bad_input(fmt::format("a bundle needs the name '{}' for itself", program), "rename the program");
+}
+
+Entries runnable_entries(const fs::path& program, const Shipyard& yard, const fs::path& scratch) {
+  if (!yard.manifest.target.is_linux()) return plain_contents(program, {}, yard).entries;
+  return with_loader(find_contents(program, {}, yard.sdk, yard.manifest, yard.data), yard, scratch);
 }
 
 Bundle make_bundle(const BundleRequest& request, const Shipyard& yard, Progress& progress) {
@@ -169,15 +197,14 @@ Bundle make_bundle(const BundleRequest& request, const Shipyard& yard, Progress&
   (is_archive ? require_free_archive : require_free_folder)(bundle.output);
   require_free_folder(bundle.debug);
 
-  Contents contents = find_contents(request.program, request.opened, yard.sdk, yard.manifest, yard.data);
-  for (const auto& doubt : contents.doubts) progress.note(doubt + "; --dlopen adds a library");
-  bundle.has_loader = needs_loader(request, contents, yard.manifest, progress);
-
   TemporaryFolder work(bundle.output.parent_path());
   fs::path draft = work.path() / "bundle";
   fs::create_directory(work.path() / "debug");
-  write_entries(bundle.has_loader ? runnable_entries(contents, yard, work.path()) : lay_out(contents, {}), draft);
-  bundle.files = finish_draft(contents, bundle.has_loader, draft, work.path() / "debug", yard);
+  if (yard.manifest.target.is_linux()) {
+    draft_for_linux(request, yard, work.path(), progress, bundle);
+  } else {
+    draft_plainly(request, yard, work.path(), bundle);
+  }
   bundle.bytes = tree_bytes(draft);
   if (is_archive) {
     publish_archive(draft, name, bundle.output);

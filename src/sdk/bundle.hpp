@@ -42,7 +42,10 @@ struct Bundle {
 
 Bundle make_bundle(const BundleRequest& request, const Shipyard& yard, Progress& progress);
 
-// The binaries of a bundle with a loader, as they are before stripping. The launcher is compiled into `scratch`.
-Entries runnable_entries(const Contents& contents, const Shipyard& yard, const fs::path& scratch);
+// Refuses a program whose name a bundle needs for itself.
+void require_free_name(const std::string& program);
+
+// The binaries of a bundle that runs on any such device, before stripping. A launcher may be compiled into `scratch`.
+Entries runnable_entries(const fs::path& program, const Shipyard& yard, const fs::path& scratch);
 
 }  // namespace crosstorch

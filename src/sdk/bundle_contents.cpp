@@ -1,9 +1,9 @@
 #include "sdk/bundle_contents.hpp"
 
+#include "os/elf_scan.hpp"
 #include "os/files.hpp"
 #include "os/loader.hpp"
 #include "os/tree.hpp"
-#include "sdk/bundle_scan.hpp"
 #include "spec/document.hpp"
 #include "spec/version.hpp"
 

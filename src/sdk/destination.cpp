@@ -18,8 +18,11 @@ bool is_free(const fs::path& folder) {
 
 void replace(const fs::path& folder, const fs::path& draft) {
   require_usable_output(folder);
+  Strings own = is_sdk(folder) ? own_entries(load_manifest(folder)) : Strings{};
   for (const auto& name : list_folder(folder)) {
-    if (has(own_entries(), name)) continue;
+    if (has(own, name)) continue;
+    if (present(draft / name))
+      throw bad_input(fmt::format("{} is your own, and this SDK needs that name", folder / name), "move it, or use -o");
     fs::copy(folder / name, draft / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
   if (present(folder)) {
@@ -59,7 +62,7 @@ Destination::~Destination() {
 
 std::string Destination::seal(const std::string& key) const {
   std::string state = key;
-  for (const auto& name : own_entries()) {
+  for (const auto& name : own_entries(load_manifest(folder_))) {
     if (name == "sdk.json") continue;  // `verify` rewrites it.
     state += fs::is_directory(folder_ / name) ? stat_digest(folder_ / name) : read_file_or_empty(folder_ / name);
   }

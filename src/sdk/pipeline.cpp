@@ -8,6 +8,7 @@
 #include "build/preflight.hpp"
 #include "build/steps.hpp"
 #include "build/toolkit_layer.hpp"
+#include "plan/systems.hpp"
 #include "sdk/assemble.hpp"
 #include "sdk/destination.hpp"
 #include "verify/proof.hpp"
@@ -18,16 +19,17 @@ namespace {
 // A request with what has been found out about it so far.
 struct Inquiry {
   Inquiry(const Request& wanted, const DataFolders& folders)
-      : request(wanted), data(folders), catalog(Catalog::load(data)) {
+      : request(wanted), data(folders), catalog(Catalog::load(data)), target(target_of(request, catalog)) {
     if (!request.toolchain.empty()) {
       if (!request.workers.empty())
         throw bad_input("workers compile with clang, and --toolchain names a GCC", "drop --workers or --toolchain");
-      vendor = Vendor::ask(request.toolchain, catalog.target(request.target), data);
+      vendor = Vendor::ask(request.toolchain, target, data);
       findings.vendor = vendor->facts;
     }
     examine_trees();
-    if (request.sysroot.empty()) return;
-    BoardRoot root(request.sysroot, catalog.target(request.target), data);
+    findings.kit = find_kit(request, target);
+    if (request.sysroot.empty() || !target.is_linux()) return;
+    BoardRoot root(request.sysroot, target, data);
     findings.board = BoardFacts{root.glibc(), root.can_compile()};
   }
 
@@ -39,7 +41,7 @@ struct Inquiry {
     }
     for (const auto& [name, provider] : request.providers) {
       if (provider != kPrefix) continue;
-      findings.trees[name] = Prefix(request.prefixes.at(name)).examine(name, catalog.target(request.target));
+      findings.trees[name] = Prefix(request.prefixes.at(name)).examine(name, target);
     }
   }
 
@@ -79,6 +81,7 @@ struct Inquiry {
   const Request& request;
   const DataFolders& data;
   Catalog catalog;
+  Target target;
   std::optional<Vendor> vendor;
   std::optional<Toolkit> toolkit;
   Findings findings;
@@ -119,6 +122,7 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   std::string suffix = request.profile == kRelease ? "" : "-" + request.profile;
   fs::path output = request.output.empty() ? fs::path("sdk-" + plan.target.name + suffix) : request.output;
   HostTools tools = HostTools::find(plan.target, inquiry.vendor);
+  tools.kit = inquiry.findings.kit;
   require_usable_output(output);
   require_machine(plan, tools, request);
   bool can_run = make_runner("", output, plan.target, tools) != nullptr;

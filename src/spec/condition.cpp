@@ -19,11 +19,13 @@ bool Condition::holds(const Circumstances& circumstances) const {
          (compiler.empty() || compiler == circumstances.compiler) &&
          (lacks.empty() || has(circumstances.lacks, lacks)) && std::ranges::all_of(with, is_asked_for) &&
          (without.empty() || has(circumstances.without, without)) && is_static != !circumstances.is_static &&
-         is_bundled != !circumstances.is_bundled;
+         is_bundled != !circumstances.is_bundled && is_among(circumstances.os, systems) &&
+         has_kit != !circumstances.has_kit && !has(circumstances.with, unless);
 }
 
 Condition read_condition(const Table& table, Strings other_keys) {
-  append(other_keys, {"arch", "versions", "compiler", "lacks", "with", "without", "static", "bundled"});
+  append(other_keys,
+         {"arch", "versions", "compiler", "lacks", "with", "without", "static", "bundled", "os", "kit", "unless"});
   table.allow(other_keys);
   std::string compiler = table.text("compiler");
   if (!has({"", kClang, kGcc}, compiler))
@@ -35,8 +37,21 @@ Condition read_condition(const Table& table, Strings other_keys) {
           .with = table.one_or_more("with"),
           .without = table.text("without"),
           .is_static = optional_flag(table, "static"),
-          .is_bundled = optional_flag(table, "bundled")};
+          .is_bundled = optional_flag(table, "bundled"),
+          .systems = read_systems(table),
+          .has_kit = optional_flag(table, "kit"),
+          .unless = table.text("unless")};
 }
+
+Strings read_systems(const Table& table) {
+  const Strings known = {kLinux, kMacos, kAndroid};
+  for (const auto& name : table.one_or_more("os")) {
+    if (!has(known, name)) throw table.complain("os", "unknown system '" + name + "'", suggest(name, known));
+  }
+  return table.one_or_more("os");
+}
+
+bool is_among(const std::string& os, const Strings& systems) { return systems.empty() || has(systems, os); }
 
 std::string read_range(const Table& table, const std::string& key) {
   std::string versions = table.version(key);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "os/system.hpp"
 #include "spec/document.hpp"
 
 namespace crosstorch {
@@ -21,6 +22,8 @@ struct Circumstances {
   Strings without;  // What is left out.
   bool is_static = false;
   bool is_bundled = false;  // The user's tree brings its own dependencies.
+  std::string os = kLinux;
+  bool has_kit = false;  // The base is Apple's SDK or the NDK.
 };
 
 // It holds if each part that is not empty does.
@@ -35,10 +38,17 @@ struct Condition {
   std::string without;
   std::optional<bool> is_static;
   std::optional<bool> is_bundled;
+  Strings systems;
+  std::optional<bool> has_kit;
+  std::string unless;
 };
 
 // Refuses any key that is neither a condition's nor one of `other_keys`.
 Condition read_condition(const Table& table, Strings other_keys);
+// Of the key `os`.
+Strings read_systems(const Table& table);
+// No names stand for every system.
+bool is_among(const std::string& os, const Strings& systems);
 std::string read_range(const Table& table, const std::string& key = "versions");
 
 }  // namespace crosstorch

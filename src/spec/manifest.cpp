@@ -58,9 +58,12 @@ Manifest read_manifest(const Json& json, const fs::path& file) {
                     .proof = {json.at("status"), json.at("ran_on"), json.at("checks")},
                     .is_static = json.value("static", false),
                     .profile = json.value("profile", kRelease),
-                    .from_device = json.value("from_device", Strings{})};
+                    .from_device = json.value("from_device", Strings{}),
+                    .kit = json.value("kit", "")};
   manifest.target.name = json.at("target");
   manifest.target.cpu_features = json.at("device").value("cpu_features", Strings{});
+  manifest.target.os = json.at("device").value("os", kLinux);
+  manifest.target.os_version = json.at("device").value("os_version", "");
   return manifest;
 }
 
@@ -100,8 +103,11 @@ std::string format_manifest(const Manifest& manifest) {
                {"checks", manifest.proof.checks},
                {"static", manifest.is_static},
                {"profile", manifest.profile},
-               {"from_device", manifest.from_device}};
+               {"from_device", manifest.from_device},
+               {"kit", manifest.kit}};
   json["device"]["cpu_features"] = manifest.target.cpu_features;
+  json["device"]["os"] = manifest.target.os;
+  json["device"]["os_version"] = manifest.target.os_version;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -63,6 +63,7 @@ struct Manifest {
   bool is_static = false;
   std::string profile = kRelease;
   Strings from_device;  // As in Recipe.
+  std::string kit;      // The folder of Apple's SDK or of the NDK, if it was built with one.
 };
 
 // CMake splits, expands or fails to quote a path that has one of these.

@@ -95,7 +95,8 @@ Strings read_needs(const Table& table) {
 When read_when(const Table& table, bool is_built) {
   Strings keys = {"cflags", "depends", "move", "links", "drop"};
   if (is_built)
-    append(keys, {"prefers", "tools", "needs", "toolkits", "gpus", "options", "targets", "generate", "omit"});
+    append(keys,
+           {"prefers", "tools", "needs", "toolkits", "gpus", "options", "environment", "targets", "generate", "omit"});
   return {.when = read_condition(table, keys),
           .prefers = table.texts("prefers"),
           .cflags = table.texts("cflags"),
@@ -104,6 +105,7 @@ When read_when(const Table& table, bool is_built) {
           .needs = read_needs(table),
           .toolkit = {read_range(table, "toolkits"), read_range(table, "gpus")},
           .options = table.settings("options"),
+          .environment = table.settings("environment"),
           .targets = table.texts("targets"),
           .generate = read_commands(table),
           .omit = table.texts("omit"),
@@ -129,16 +131,21 @@ void read_files(const Table& table, const fs::path& folder, std::vector<RecipeFi
   for (const auto& path : list_tree(from)) add(to / path, read_file(from / path));
 }
 
+// The tables that may have conditions.
+void read_cases(const Table& table, const fs::path& folder, bool is_built, Method& method) {
+  for (const auto& file : table.tables("file")) read_files(file, folder, method.files);
+  for (const auto& fix : table.tables("fix")) method.fixes.push_back(read_fix(fix));
+  for (const auto& when : table.tables("when")) method.whens.push_back(read_when(when, is_built));
+  for (const auto& limit : table.tables("limit")) method.limits.push_back(read_limit(limit, folder.filename()));
+}
+
 Method read_common(const Table& table, const fs::path& folder, const Strings& keys) {
   table.allow(plus({"format", "depends", "file", "fix", "move", "links", "drop", "when", "limit"}, keys));
   Method method{.depends = table.texts("depends"),
                 .move = places(table, "move", false),
                 .links = places(table, "links", true),
                 .drop = table.texts("drop")};
-  for (const auto& file : table.tables("file")) read_files(file, folder, method.files);
-  for (const auto& fix : table.tables("fix")) method.fixes.push_back(read_fix(fix));
-  for (const auto& when : table.tables("when")) method.whens.push_back(read_when(when, has(keys, "options")));
-  for (const auto& limit : table.tables("limit")) method.limits.push_back(read_limit(limit, folder.filename()));
+  read_cases(table, folder, has(keys, "options"), method);
   return method;
 }
 
@@ -167,6 +174,11 @@ Method read_debian(const fs::path& folder) {
   return method;
 }
 
+StringPairs read_take(const Table& table) {
+  if (table.table("take").keys().empty()) throw table.complain("take", "'take' must say which files to take");
+  return places(table, "take", false);
+}
+
 WheelRules read_wheel_rules(const Table& table) {
   Table sign = table.table("old_abi");
   sign.allow({"file", "text", "versions"});
@@ -176,14 +188,14 @@ WheelRules read_wheel_rules(const Table& table) {
                    .gpu_flags_file = table.inner_path("gpu_flags_file"),
                    .required = table.texts("required"),
                    .old_abi = {sign.inner_path("file"), sign.text("text"), read_range(sign)},
-                   .take = places(table, "take", false),
+                   .systems = read_systems(table),
                    .load = places(table, "load", false),
                    .needed = table.ordered_settings("needed")};
   for (const auto& name : table.table("beside").keys()) rules.beside[name] = table.table("beside").texts(name);
   for (const auto& each : table.tables("platform")) {
-    each.allow({"triple", "tags", "versions", "gpu"});
-    rules.platforms.push_back(
-        {each.required_text("triple"), each.texts("tags"), read_range(each), read_range(each, "gpu")});
+    each.allow({"triple", "tags", "versions", "gpu", "default"});
+    rules.platforms.push_back({each.required_text("triple"), each.texts("tags"), read_range(each),
+                               read_range(each, "gpu"), each.version("default")});
   }
   for (const auto& each : table.tables("unfit")) {
     each.allow({"versions", "cpus", "why"});
@@ -191,7 +203,6 @@ WheelRules read_wheel_rules(const Table& table) {
   }
   if (!rules.platforms.empty() && (rules.pythons.empty() || !std::ranges::all_of(rules.pythons, is_version)))
     throw table.complain("pythons", "'pythons' must list versions of Python", R"(write it as ["3.10", "3.13"])");
-  if (rules.take.empty()) throw table.complain("take", "'take' must say which files to take");
   return rules;
 }
 
@@ -199,7 +210,8 @@ Method read_wheel(const fs::path& folder) {
   Table table = Table::load(folder / "wheel.toml");
   Method method = read_prebuilt(table, folder,
                                 {"project", "pythons", "platform", "unfit", "gpu_files", "gpu_flags_file", "required",
-                                 "beside", "old_abi", "take", "load", "needed", "licenses"});
+                                 "beside", "old_abi", "take", "load", "needed", "licenses", "os"});
+  method.take = read_take(table);
   method.wheel = read_wheel_rules(table);
   method.licenses = read_licenses(table);
   return method;
@@ -208,9 +220,8 @@ Method read_wheel(const fs::path& folder) {
 Method read_toolkit(const fs::path& folder) {
   Table table = Table::load(folder / "toolkit.toml");
   Method method = read_common(table, folder, {"take", "marks"});
-  method.take = places(table, "take", false);
+  method.take = read_take(table);
   method.marks = table.ordered_settings("marks");
-  if (method.take.empty()) throw table.complain("take", "'take' must say which files to take");
   return method;
 }
 
@@ -246,13 +257,15 @@ OwnRules read_own_rules(const Table& table) {
 }
 
 void read_features(const Table& table, Recipe& recipe) {
-  table.allow({"names", "with", "versions", "otherwise", "makes", "bundled"});
+  table.allow({"names", "with", "versions", "otherwise", "makes", "bundled", "os", "kit", "builds", "in_wheel",
+               "shared", "link_flags"});
   if (!recipe.methods.contains(kSource)) throw table.complain("names", "a feature needs a source.toml");
   for (const auto& name : table.one_or_more("names")) {
     recipe.features.push_back({lower(name), table.texts("with"), read_range(table),
                                table.text("otherwise", "it is in " + read_range(table) + " alone"),
                                replace_all(table.text("makes"), "{feature}", replace_all(name, recipe.name + "-", "")),
-                               table.flag("bundled")});
+                               table.flag("bundled"), read_systems(table), table.flag("kit"), table.flag("builds"),
+                               table.flag("in_wheel"), table.flag("shared"), table.texts("link_flags")});
   }
 }
 
@@ -281,6 +294,11 @@ Method read_source(const fs::path& folder) {
     for (const auto& fix : Table::load(folder / "fixes.toml").allow({"format", "fix"}).tables("fix"))
       method.fixes.push_back(read_fix(fix));
   }
+  for (const auto& name : list_folder(folder / "cases")) {
+    if (name.ends_with(".toml"))
+      read_cases(Table::load(folder / "cases" / name).allow({"format", "file", "fix", "when", "limit"}), folder, true,
+                 method);
+  }
   if (fs::exists(folder / "accelerate.toml")) read_groups(folder, method);
   return method;
 }
@@ -301,7 +319,7 @@ Strings Recipe::switches(const std::string& arch) const {
 Recipe load_recipe(const fs::path& folder) {
   Table table = Table::load(folder / "recipe.toml");
   table.require_format(1).allow({"format", "summary", "license", "default", "passes_strings", "gpu", "from_device",
-                                 "follows", "pairs", "feature"});
+                                 "follows", "pairs", "feature", "os"});
   Recipe recipe{.name = folder.filename(),
                 .folder = folder,
                 .summary = table.required_text("summary"),
@@ -310,6 +328,7 @@ Recipe load_recipe(const fs::path& folder) {
                 .passes_strings = table.flag("passes_strings"),
                 .is_gpu = table.flag("gpu"),
                 .from_device = table.texts("from_device"),
+                .systems = read_systems(table),
                 .follows = table.text("follows"),
                 .pairs = table.settings("pairs")};
   if (fs::exists(folder / "debian.toml")) recipe.methods[kDebian] = read_debian(folder);

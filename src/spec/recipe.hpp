@@ -97,6 +97,7 @@ struct When {
   Strings needs;
   ToolkitRange toolkit;
   StringMap options;
+  StringMap environment;
   Strings targets;
   std::vector<Strings> generate;
   Strings omit;
@@ -127,6 +128,12 @@ struct Feature {
   std::string otherwise;    // Why other versions do not have it.
   std::string makes;        // A glob of what it must leave in the layer.
   bool is_bundled = false;  // Its source is only in a tree that brings its own dependencies.
+  Strings systems;
+  bool needs_kit = false;  // Its source build does.
+  bool builds = false;     // Asking for it asks for the package's source build.
+  bool in_wheel = false;   // The package's wheel has it too.
+  bool needs_shared = false;
+  Strings link_flags;  // For every link, in the SDK and of its users, once it is built from source.
 };
 
 // Source files that the accelerator treats alike.
@@ -145,6 +152,7 @@ struct WheelPlatform {
   Strings tags;
   std::string versions;  // The releases that have a wheel.
   std::string gpu;       // The releases whose wheel is a GPU build unless it is labelled +cpu; empty for none.
+  std::string series;    // What is taken unless another is asked for; empty for the newest.
 };
 
 // Releases whose wheel does not run on some CPUs.
@@ -172,7 +180,7 @@ struct WheelRules {
   Strings required;                       // Globs of their projects.
   std::map<std::string, Strings> beside;  // More projects, of the same series as the main one, by that one's name.
   OldAbiSign old_abi;
-  StringPairs take;
+  Strings systems;  // On which its wheels hold libraries that a program can link.
   StringPairs load;
   StringPairs needed;
 };
@@ -191,12 +199,13 @@ struct Method {
   std::vector<Limit> limits;
   // Once it is tailored to one build:
   std::vector<Archive> archives;
+  Strings asked;   // The packages and features that count as asked for, its own preferences among them.
   Strings cflags;  // That a program needs to use the package.
   // Of debian.toml and wheel.toml alone:
   std::map<std::string, Strings> weaken;
   WheelRules wheel;
+  StringPairs take;  // Of wheel.toml and toolkit.toml.
   // Of toolkit.toml alone:
-  StringPairs take;
   StringPairs marks;  // Globs that must match in the toolkit, and what to do if one does not.
   // Of source.toml and accelerate.toml alone:
   Strings tools;
@@ -228,6 +237,7 @@ struct Recipe {
   bool passes_strings = false;  // Its interface has std::string, so it must share the program's string ABI.
   bool is_gpu = false;          // Asking for it means the GPU builds of the other packages.
   Strings from_device;          // Libraries that it loads and that the device must have, since they belong to a driver.
+  Strings systems;
   std::string follows;
   StringMap pairs;
   std::vector<Feature> features;
@@ -239,6 +249,10 @@ inline constexpr const char* kWheel = "wheel";
 inline constexpr const char* kSource = "source";
 inline constexpr const char* kToolkit = "toolkit";  // The CUDA toolkit of the build machine.
 inline constexpr const char* kPrefix = "prefix";    // A folder of the user's. It has no method.
+
+// The recipe of the target's Python, and the feature that makes wheels for it.
+inline constexpr const char* kInterpreter = "cpython";
+inline constexpr const char* kPythonFeature = "python";
 
 // What a source `needs` to compile for a GPU.
 inline constexpr const char* kNvcc = "nvcc";

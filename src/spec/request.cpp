@@ -125,12 +125,23 @@ void Request::set_profile(const std::string& name) {
 
 void Request::set_glibc(const std::string& version) { glibc = checked_version(version, "glibc"); }
 
+void Request::set_api(const std::string& level) {
+  if (!RE2::FullMatch(level, R"([1-9]\d)"))
+    throw bad_input(fmt::format("'{}' is not an API level of Android", level), "give a number, such as 28");
+  api = level;
+}
+
+void Request::set_python(const std::string& version) {
+  versions[kInterpreter] = series_of(checked_version(version, "Python"));
+  wanted[kPythonFeature] = true;
+}
+
 Request load_request(const fs::path& file) {
   Table table = Table::load(file);
   if (table.has("format")) table.require_format(1);
-  table.allow({"format",  "target",  "output", "torch",      "from",      "source",  "define",
-               "with",    "without", "glibc",  "sysroot",    "toolchain", "jobs",    "workers",
-               "offline", "locked",  "verify", "accelerate", "static",    "profile", "cuda_arch"});
+  table.allow({"format",  "target",     "output",  "torch",     "from",      "source",  "define",  "with",
+               "without", "glibc",      "sysroot", "toolchain", "jobs",      "workers", "offline", "locked",
+               "verify",  "accelerate", "static",  "profile",   "cuda_arch", "ndk",     "api",     "python"});
   if (table.has("jobs") && (table.number("jobs") < 1 || table.number("jobs") > 4096)) {
     throw table.complain("jobs", "'jobs' must be between 1 and 4096");
   }
@@ -144,10 +155,13 @@ Request load_request(const fs::path& file) {
                   .is_static = table.flag("static")};
   fs::path folder = fs::absolute(file).parent_path();
   if (table.has("sysroot")) request.sysroot = (folder / table.text("sysroot")).lexically_normal();
+  if (table.has("ndk")) request.ndk = (folder / table.text("ndk")).lexically_normal();
   request.toolchain = table.text("toolchain");
   using Text = const std::string&;
   apply(table, "torch", version_of(table, "torch"), [&](Text text) { request.set_version("torch", text); });
   apply(table, "glibc", version_of(table, "glibc"), [&](Text text) { request.set_glibc(text); });
+  apply(table, "api", version_of(table, "api"), [&](Text text) { request.set_api(text); });
+  apply(table, "python", version_of(table, "python"), [&](Text text) { request.set_python(text); });
   apply(table, "profile", {table.text("profile", kRelease)}, [&](Text text) { request.set_profile(text); });
   apply(table, "from", table.one_or_more("from"), [&](Text text) { request.add_from(text, folder); });
   apply(table, "source", table.one_or_more("source"), [&](Text text) { request.add_source(text, folder); });

@@ -34,6 +34,8 @@ struct Request {
   void set_version(const std::string& package, const std::string& version);
   void set_profile(const std::string& name);
   void set_glibc(const std::string& version);
+  void set_api(const std::string& level);
+  void set_python(const std::string& version);
 
   std::string target;
   fs::path output;
@@ -47,7 +49,9 @@ struct Request {
   std::map<std::string, bool> wanted;
 
   std::string glibc;
-  fs::path sysroot;            // A board's copied root.
+  fs::path sysroot;  // A board's copied root, or Apple's SDK.
+  fs::path ndk;
+  std::string api;             // Android's level.
   std::string toolchain;       // A vendor's GCC: a prefix or a file.
   Strings workers;             // Machines that share the compiling.
   Strings cuda_architectures;  // Compute capabilities, as in 8.6.

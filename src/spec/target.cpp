@@ -1,6 +1,6 @@
 #include "spec/target.hpp"
 
-#include "spec/document.hpp"
+#include "spec/condition.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -31,24 +31,49 @@ std::string glibc_of(const Table& table) {
   return table.version("glibc");
 }
 
+std::string system_of(const Table& table) {
+  Strings systems = read_systems(table);
+  if (systems.size() > 1) throw table.complain("os", "'os' must name one system");
+  return systems.empty() ? kLinux : systems.front();
+}
+
+// Linux has its glibc for that.
+void check_os_version(const Table& table, const Target& target) {
+  if (target.is_linux()) {
+    if (table.has("os_version"))
+      throw table.complain("os_version", "a Linux target has no 'os_version'", "use 'glibc'");
+    return;
+  }
+  if (!is_version(target.os_version))
+    throw table.complain("os_version", "'os_version' must be the oldest macOS, or an API level of Android");
+  for (const char* key : {"glibc", "qemu_cpu"}) {
+    if (table.has(key)) throw table.complain(key, fmt::format("only a Linux target has '{}'", key));
+  }
+}
+
 }  // namespace
 
 Target load_target(const fs::path& file) {
   Table table = Table::load(file);
   table.require_format(1).allow({"format", "summary", "aliases", "arch", "triple", "debian_arch", "cpu_flags",
-                                 "link_flags", "gcc_flags", "qemu_cpu", "cpu_features", "glibc", "options"});
+                                 "link_flags", "gcc_flags", "qemu_cpu", "cpu_features", "glibc", "options", "os",
+                                 "os_version"});
+  std::string os = system_of(table);
   Target target{.name = file.stem(),
                 .summary = table.text("summary"),
                 .aliases = table.texts("aliases"),
                 .arch = word(table, "arch"),
                 .triple = word(table, "triple"),
-                .debian_arch = word(table, "debian_arch"),
+                .debian_arch = os == kLinux ? word(table, "debian_arch") : "",
                 .cpu_flags = words(table, "cpu_flags"),
                 .link_flags = words(table, "link_flags"),
                 .gcc_flags = words(table, "gcc_flags"),
                 .qemu_cpu = table.has("qemu_cpu") ? word(table, "qemu_cpu") : "",
                 .cpu_features = table.texts("cpu_features"),
-                .glibc = table.has("glibc") ? glibc_of(table) : ""};
+                .glibc = table.has("glibc") ? glibc_of(table) : "",
+                .os = os,
+                .os_version = table.version("os_version")};
+  check_os_version(table, target);
   Table options = table.table("options");
   for (const auto& package : options.keys()) target.options[package] = options.settings(package);
   return target;
@@ -57,23 +82,30 @@ Target load_target(const fs::path& file) {
 Base load_base(const fs::path& file) {
   Table table = Table::load(file);
   table.require_format(1).allow({"format", "default", "suite", "keyring", "glibc", "glibcxx", "runs_on", "packages",
-                                 "extras", "static", "drop", "lacks"});
+                                 "extras", "static", "drop", "lacks", "os", "kit", "recipes"});
+  std::string os = system_of(table);
   return {.name = file.stem(),
           .is_default = table.flag("default"),
-          .suite = word(table, "suite"),
+          .suite = os == kLinux ? word(table, "suite") : "",
           .keyring = file.parent_path() / table.text("keyring", "/usr/share/keyrings/debian-archive-keyring.gpg"),
-          .glibc = glibc_of(table),
+          .glibc = os == kLinux ? glibc_of(table) : "",
           .glibcxx = table.version("glibcxx"),
           .runs_on = table.required_text("runs_on"),
           .packages = words(table, "packages"),
           .extras = words(table, "extras"),
           .static_packages = words(table, "static"),
           .drop = table.texts("drop"),
-          .lacks = table.texts("lacks")};
+          .lacks = table.texts("lacks"),
+          .os = os,
+          .is_kit = table.flag("kit"),
+          .recipes = table.settings("recipes")};
 }
 
 StringMap placeholders_of(const Target& target) {
-  return {{"arch", target.arch}, {"multiarch", target.triple}, {"libdir", "usr/lib/" + target.triple}};
+  return {{"arch", target.arch},
+          {"multiarch", target.triple},
+          {"libdir", "usr/lib/" + target.triple},
+          {"so", target.os == kMacos ? "dylib" : "so"}};
 }
 
 std::string expand(std::string text, const StringMap& values) {

@@ -6,11 +6,17 @@
 #include <string>
 
 #include "os/error.hpp"
+#include "os/system.hpp"
 #include "os/text.hpp"
 
 namespace crosstorch {
 
+// The name of the target that is this machine itself.
+inline constexpr const char* kNativeTarget = "native";
+
 struct Target {
+  bool is_linux() const { return os == kLinux; }
+
   std::string name;
   std::string summary;
   Strings aliases;
@@ -24,6 +30,8 @@ struct Target {
   Strings cpu_features;                      // What /proc/cpuinfo must list where its programs run without QEMU.
   std::map<std::string, StringMap> options;  // By package.
   std::string glibc;                         // What the device has; empty if that is not known.
+  std::string os = kLinux;
+  std::string os_version;  // The oldest macOS, or Android's API level.
 };
 
 struct Base {
@@ -39,12 +47,16 @@ struct Base {
   Strings static_packages;  // What a static SDK needs beside them.
   Strings drop;
   Strings lacks;  // Debian architectures that the suite does not have.
+  std::string os = kLinux;
+  // Of another system than Linux:
+  bool is_kit = false;  // It is the maker's own development kit, which stays outside the SDK.
+  StringMap recipes;    // Or else what it is assembled from, with their versions.
 };
 
 Target load_target(const fs::path& file);
 Base load_base(const fs::path& file);
 
-// The values of {arch}, {multiarch} and {libdir}.
+// The values of {arch}, {multiarch}, {libdir} and {so}.
 StringMap placeholders_of(const Target& target);
 // Replaces each {name} that `values` has.
 std::string expand(std::string text, const StringMap& values);

@@ -2,6 +2,7 @@
 
 #include "os/files.hpp"
 #include "os/machine.hpp"
+#include "os/tree.hpp"
 #include "spec/recipe.hpp"
 
 namespace crosstorch {
@@ -15,7 +16,9 @@ fs::path first_of(const Strings& names) {
 }
 
 // The recipes are proven with clang 19, so it comes first. The other LLVM programs take the same suffix.
+// A Mac has Apple's.
 std::string llvm_suffix() {
+  if (host_os() == kMacos) return "";
   for (std::string suffix : {"-19", "-20", "-21", "-22", "-18", "-17", "-16", ""}) {
     if (find_host_program("clang++" + suffix)) return suffix;
   }
@@ -38,13 +41,15 @@ fs::path compiler_folder(const DataFolders& data, const HostTools& tools) {
 HostTools HostTools::find(const Target& target, const std::optional<Vendor>& vendor) {
   bool has_fortran = vendor && vendor->programs.contains("gfortran");
   std::string suffix = llvm_suffix();
+  bool on_mac = host_os() == kMacos;
   return {.cmake = first_of({"cmake"}),
           .ninja = first_of({"ninja"}),
           .clang = first_of({"clang" + suffix}),
           .clangxx = first_of({"clang++" + suffix}),
-          .linker = first_of({"ld.lld" + suffix, "ld.lld"}),
-          .archiver = first_of({"llvm-ar" + suffix, "llvm-ar"}),
+          .linker = on_mac ? first_of({"ld"}) : first_of({"ld.lld" + suffix, "ld.lld"}),
+          .archiver = on_mac ? first_of({"ar"}) : first_of({"llvm-ar" + suffix, "llvm-ar"}),
           .objcopy = first_of({"llvm-objcopy" + suffix, "llvm-objcopy"}),
+          .dsymutil = first_of({"dsymutil" + suffix, "dsymutil"}),
           .gfortran = has_fortran ? fs::path(vendor->programs.at("gfortran")) : first_of({target.triple + "-gfortran"}),
           .python = first_of({"python3"}),
           .qemu = first_of({"qemu-" + target.arch, "qemu-" + target.arch + "-static"}),
@@ -61,7 +66,8 @@ StringMap HostTools::environment() const {
   return variables;
 }
 
-std::string HostTools::target_compiler() const {
+std::string HostTools::target_compiler(const Target& target) const {
+  if (kit && target.os == kAndroid) return identify(ndk_toolchain(kit->folder) / "bin/clang");
   if (!vendor) return identify(clang);
   return join({identify(vendor->programs.at("cxx")), vendor->programs.at("cxx"), vendor->sysroot}, " ");
 }
@@ -77,34 +83,46 @@ Strings emulator_command(const HostTools& tools, const Target& target, const fs:
   return {tools.qemu, "-cpu", target.qemu_cpu, "-L", sysroot};
 }
 
+StringMap toolchain_values(const DataFolders& data, const HostTools& tools, const Target& target) {
+  Strings link_flags = tools.vendor || !target.is_linux() ? Strings{} : Strings{"-fuse-ld=lld"};
+  append(link_flags, target.link_flags);
+  StringMap values = {{"arch", target.arch},
+                      {"triple", target.triple},
+                      {"os_version", target.os_version},
+                      {"kit", tools.kit ? tools.kit->folder : ""},
+                      {"llvm_suffix", llvm_suffix()},
+                      {"c_compilers", compiler_names(tools.clang, "clang")},
+                      {"cxx_compilers", compiler_names(tools.clangxx, "clang++")},
+                      {"clang_target", tools.vendor ? "" : target.triple},
+                      {"cpu_flags", quoted_list(target.cpu_flags)},
+                      {"link_flags", quoted_list(link_flags)}};
+  values["compiler"] = fill_names(read_file(compiler_folder(data, tools) / "compiler.cmake"), values);
+  values["packages"] = data.fill_template("packages.cmake", values);
+  return values;
+}
+
 std::string toolchain_file(const DataFolders& data, const HostTools& tools, const Target& target,
                            const Strings& more_flags) {
-  Strings cpu_flags = target.cpu_flags;
-  append(cpu_flags, more_flags);
-  Strings link_flags = tools.vendor ? Strings{} : Strings{"-fuse-ld=lld"};
-  append(link_flags, target.link_flags);
-  std::string compiler = fill_names(read_file(compiler_folder(data, tools) / "compiler.cmake"),
-                                    {{"c_compilers", compiler_names(tools.clang, "clang")},
-                                     {"cxx_compilers", compiler_names(tools.clangxx, "clang++")}});
-  return data.fill_template("toolchain.cmake", {{"arch", target.arch},
-                                                {"triple", target.triple},
-                                                {"compiler", compiler},
-                                                {"clang_target", tools.vendor ? "" : target.triple},
-                                                {"cpu_flags", quoted_list(cpu_flags)},
-                                                {"link_flags", quoted_list(link_flags)}});
+  Target flagged = target;
+  append(flagged.cpu_flags, more_flags);
+  fs::path file = target.is_linux() ? "templates/toolchain.cmake" : system_folder(target) / "toolchain.cmake";
+  return fill_names(read_file(data.require(file)), toolchain_values(data, tools, flagged));
 }
 
 StringMap compiler_scripts(const DataFolders& data, const HostTools& tools, const Target& target) {
   StringMap values = tools.vendor ? tools.vendor->programs : StringMap{};
-  values.insert({{"triple", target.triple},
-                 {"sysroot", tools.vendor ? tools.vendor->sysroot : ""},
+  values.insert({{"sysroot", tools.vendor ? tools.vendor->sysroot : ""},
                  {"clang", tools.clang.empty() ? "clang" : tools.clang.filename()},
                  {"cpu_flags", shell_line(target.cpu_flags)},
                  {"link_flags", shell_line(target.link_flags)}});
-  fs::path folder = compiler_folder(data, tools) / "bin";
+  values.merge(toolchain_values(data, tools, target));
+  std::vector<fs::path> folders = {compiler_folder(data, tools) / "bin"};
+  if (!target.is_linux()) folders.push_back(data.require(system_folder(target) / "bin"));
   StringMap scripts;
-  for (const auto& name : list_folder(folder)) scripts[name] = fill_names(read_file(folder / name), values);
+  for (const auto& [name, file] : overlay(folders)) scripts[name] = fill_names(read_file(file), values);
   return scripts;
 }
+
+fs::path system_folder(const Target& target) { return fs::path("systems") / target.os; }
 
 }  // namespace crosstorch

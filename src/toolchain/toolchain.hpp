@@ -6,6 +6,7 @@
 #include "os/process.hpp"
 #include "spec/data_folders.hpp"
 #include "spec/target.hpp"
+#include "toolchain/kit.hpp"
 #include "toolchain/toolkit.hpp"
 #include "toolchain/vendor.hpp"
 
@@ -18,7 +19,7 @@ struct HostTools {
   // A clean environment in which all of these are found.
   StringMap environment() const;
   // What tells the compiler of the target's code from any other.
-  std::string target_compiler() const;
+  std::string target_compiler(const Target& target) const;
 
   fs::path cmake;
   fs::path ninja;
@@ -27,11 +28,13 @@ struct HostTools {
   fs::path linker;
   fs::path archiver;
   fs::path objcopy;
+  fs::path dsymutil;
   fs::path gfortran;
   fs::path python;
   fs::path qemu;
   std::optional<Vendor> vendor;    // It compiles the target's code, in place of clang.
   std::optional<Toolkit> toolkit;  // Only where the plan uses one.
+  std::optional<KitFacts> kit;
 };
 
 // The first line of its --version.
@@ -43,7 +46,11 @@ Strings emulator_command(const HostTools& tools, const Target& target, const fs:
 // The text of a toolchain.cmake for the folder `sysroot` beside it.
 std::string toolchain_file(const DataFolders& data, const HostTools& tools, const Target& target,
                            const Strings& more_flags = {});
+// The values of @name@ in that file and its like.
+StringMap toolchain_values(const DataFolders& data, const HostTools& tools, const Target& target);
 // The scripts of the folder `bin` beside that file, by name: the compilers and their tools, aimed at the sysroot.
 StringMap compiler_scripts(const DataFolders& data, const HostTools& tools, const Target& target);
+// The data of a system other than Linux.
+fs::path system_folder(const Target& target);
 
 }  // namespace crosstorch

@@ -1,93 +1,10 @@
 #include "verify/board.hpp"
 
-#include <fcntl.h>
 #include <re2/re2.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
 
 #include "os/machine.hpp"
 
 namespace crosstorch {
-
-// A child process in the caller's environment, written to and read from while it runs.
-class Dialogue {
- public:
-  explicit Dialogue(Strings words) {
-    std::array<int, 2> input = socket_pair();
-    std::array<int, 2> output = socket_pair();
-    int error = spawn(words, input[1], output[1]);
-    for (int end : {input[1], output[1]}) close(end);
-    input_ = input[0];
-    output_ = output[0];
-    if (error == 0) return;
-    finish();
-    errno = error;
-    throw system_failure("start", words[0]);
-  }
-  Dialogue(const Dialogue&) = delete;
-  Dialogue& operator=(const Dialogue&) = delete;
-  ~Dialogue() { finish(); }
-
-  // False if the child no longer reads.
-  bool say(std::string_view bytes) const {
-    for (ssize_t count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
-      if (count = send(input_, bytes.data(), bytes.size(), MSG_NOSIGNAL); count < 0) return false;
-    }
-    return true;
-  }
-
-  // Adds to `heard`. False at the end of the output.
-  bool listen() {
-    std::array<char, 4096> buffer{};
-    ssize_t count = read(output_, buffer.data(), buffer.size());
-    if (count > 0) heard.append(buffer.data(), count);
-    return count > 0;
-  }
-
-  // Ends its input and waits for it. Returns its exit status, or -1 after a signal.
-  int finish() {
-    if (input_ < 0) return status_;
-    close(std::exchange(input_, -1));
-    while (listen()) continue;
-    close(output_);
-    int status = 0;
-    if (child_ > 0 && waitpid(child_, &status, 0) > 0 && WIFEXITED(status)) status_ = WEXITSTATUS(status);
-    return status_;
-  }
-
-  std::string heard;  // Standard output and error together.
-
- private:
-  // Unlike a pipe, a socket can be written to without the risk of SIGPIPE.
-  static std::array<int, 2> socket_pair() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw system_failure("make", "a socket");
-    return ends;
-  }
-
-  int spawn(Strings& words, int input, int output) {
-    std::vector<char*> argv(words.size() + 1);
-    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    int error = posix_spawn(&child_, argv[0], &actions, nullptr, argv.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-  }
-
-  pid_t child_ = 0;
-  int input_ = -1;
-  int output_ = -1;
-  int status_ = -1;
-};
-
 namespace {
 
 constexpr int kSshFailed = 255;
@@ -137,6 +54,19 @@ Strings ssh_client(const Address& address, const fs::path& socket) {
   return client;
 }
 
+// Without a terminal, adb passes on bytes and the exit status as they are.
+Strings adb_client(const std::string& where) {
+  if (where == "adb:") throw bad_input("'adb:' names no device", "write adb, or adb:SERIAL as adb devices lists it");
+  std::string folders = environment_variable("PATH").value_or("/usr/bin:/bin");
+  if (auto home = environment_variable("ANDROID_HOME")) folders += ":" + *home + "/platform-tools";
+  auto adb = find_program("adb", folders);
+  if (!adb) throw Error(Exit::kCannotRun, "adb is not installed", "sudo apt-get install adb");
+  Strings client = {*adb};
+  if (where != "adb") append(client, {"-s", where.substr(where.find(':') + 1)});
+  append(client, {"shell", "-T"});
+  return client;
+}
+
 std::string last_line(const std::string& text) {
   Strings lines = split(text, "\r\n");
   return lines.empty() ? "" : ": " + lines.back();
@@ -144,21 +74,21 @@ std::string last_line(const std::string& text) {
 
 }  // namespace
 
-bool is_board(const std::string& where) {
-  if (where == "adb" || where.starts_with("adb:")) {
-    throw Error(Exit::kCannotRun, "this release cannot reach a device through adb", "use ssh://[USER@]HOST[:PORT]");
-  }
-  return where == "ssh" || where.starts_with("ssh:");
-}
+bool is_adb(const std::string& where) { return where == "adb" || where.starts_with("adb:"); }
 
-// The shell's connection carries all later sessions, so the user logs in once.
+bool is_board(const std::string& where) { return is_adb(where) || where == "ssh" || where.starts_with("ssh:"); }
+
+// With ssh, the shell's connection carries all later sessions, so the user logs in once.
 Board::Board(std::string where, const DataFolders& data) : where_(std::move(where)), sockets_(place_for_sockets()) {
   Strings words = {"/bin/sh"};
-  if (where_ != "native") {
+  if (is_adb(where_)) {
+    words = session_ = adb_client(where_);
+    words.emplace_back("sh");
+  } else if (where_ != "native") {
     Address address = parse_address(where_);
-    host_ = address.host;
-    words = client_ = ssh_client(address, sockets_.path() / "ssh");
-    append(words, {"-o", "ControlMaster=yes", host_, "sh"});
+    words = session_ = ssh_client(address, sockets_.path() / "ssh");
+    append(words, {"-o", "ControlMaster=yes", address.host, "sh"});
+    append(session_, {"-o", "ControlMaster=no", address.host});
   }
   shell_ = std::make_unique<Dialogue>(words);
   shell_->say(read_file(data.require("device/board.sh")));
@@ -166,7 +96,10 @@ Board::Board(std::string where, const DataFolders& data) : where_(std::move(wher
   connected_ = true;
 }
 
-Board::~Board() = default;
+std::string Board::os() {
+  if (is_adb(where_)) return kAndroid;
+  return trim(ask({"uname", "-s"}).output) == "Darwin" ? kMacos : kLinux;
+}
 
 Outcome Board::ask(const Strings& words) {
   static const RE2 kAnswer(R"((?s)(.*)\ncrosstorch-done (\d+)\n(.*))", RE2::Latin1);
@@ -177,7 +110,7 @@ Outcome Board::ask(const Strings& words) {
     if (shell_->listen()) continue;
     if (connected_) throw dropped(shell_->heard);
     throw Error(Exit::kCannotRun, fmt::format("cannot reach {}{}", where_, last_line(shell_->heard)),
-                "make sure that ssh alone can log in there");
+                is_adb(where_) ? "make sure that adb devices lists it" : "make sure that ssh alone can log in there");
   }
   shell_->heard = rest;
   return outcome;
@@ -195,8 +128,8 @@ void Board::upload(const Entries& entries, const std::string& folder) {
 }
 
 Command Board::session(const Strings& words) const {
-  Strings line = client_;
-  append(line, {"-o", "ControlMaster=no", host_, "exec " + shell_line(words)});
+  Strings line = session_;
+  line.push_back("exec " + shell_line(words));
   return {line, caller_environment()};
 }
 

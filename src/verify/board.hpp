@@ -1,9 +1,10 @@
-// A shell on a board, through the user's own ssh client and settings, or on this machine. It has the functions of
-// data/device/board.sh, and cleans up when its input ends, so also when this process is killed.
+// A shell on a board, through the user's own ssh or adb client and settings, or on this machine. It has the functions
+// of data/device/board.sh, and cleans up when its input ends, so also when this process is killed.
 #pragma once
 
 #include <memory>
 
+#include "os/dialogue.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "sdk/bundle_output.hpp"
@@ -11,20 +12,17 @@
 
 namespace crosstorch {
 
-// Whether `where` is meant as an ssh address. Throws for adb, which is not served yet.
+bool is_adb(const std::string& where);
+// Whether `where` is meant as an address of ssh or adb.
 bool is_board(const std::string& where);
-
-class Dialogue;
 
 class Board {
  public:
-  // `where` is ssh://[USER@]HOST[:PORT] or `native`.
+  // `where` is ssh://[USER@]HOST[:PORT], adb[:SERIAL] or `native`.
   Board(std::string where, const DataFolders& data);
-  Board(const Board&) = delete;
-  Board& operator=(const Board&) = delete;
-  ~Board();
 
   const std::string& name() const { return where_; }
+  std::string os();
   // Runs a command in the shell. Throws if the connection has dropped.
   Outcome ask(const Strings& words);
   // Unpacks the entries in a folder of the board.
@@ -36,8 +34,7 @@ class Board {
  private:
   std::string where_;
   TemporaryFolder sockets_;
-  Strings client_;  // Up to the host.
-  std::string host_;
+  Strings session_;  // The words before a session's command.
   std::unique_ptr<Dialogue> shell_;
   bool connected_ = false;
 };

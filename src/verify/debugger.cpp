@@ -97,6 +97,7 @@ class GdbSession {
 
 int debug_program(const fs::path& program, const Strings& arguments, const std::string& on, const fs::path& sdk,
                   const Target& target, const HostTools& tools) {
+  if (!target.is_linux()) throw bad_input("--gdb serves Linux alone", "use lldb, which reads the SDK's debug files");
   if (is_board(on)) throw bad_input("--gdb does not reach a board", "drop --on, or start gdbserver there on a bundle");
   auto runner = make_runner(on, sdk, target, tools);
   if (!runner) throw cannot_run(target);

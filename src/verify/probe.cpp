@@ -2,8 +2,10 @@
 
 #include <re2/re2.h>
 
+#include "os/machine.hpp"
+#include "spec/catalog.hpp"
 #include "spec/document.hpp"
-#include "spec/target.hpp"
+#include "spec/version.hpp"
 #include "verify/board.hpp"
 
 namespace crosstorch {
@@ -79,10 +81,31 @@ std::string glibc_line(const Facts& facts) {
   return "# The board has no 64-bit glibc, so a program needs the loader that `crosstorch bundle` adds.";
 }
 
+Target shipped_target(const std::string& os, const std::string& arch, const DataFolders& data) {
+  for (const auto& target : Catalog::load(data).targets) {
+    if (target.os == os && target.arch == arch) return target;
+  }
+  throw failure(fmt::format("the device is {} on {}, for which crosstorch has no target", os, quoted_text(arch)));
+}
+
+// A newer phone than the usual API level gains nothing, and may be newer than the NDK.
+Strings android_lines(const Facts& facts, const DataFolders& data) {
+  Target usual = shipped_target(kAndroid, facts.first("arch"), data);
+  std::string level = facts.first("version");
+  return {"triple = " + quoted_text(usual.triple), "os = " + quoted_text(usual.os),
+          "os_version = " +
+              quoted_text(is_version(level) ? std::min(level, usual.os_version, is_older) : usual.os_version)};
+}
+
 }  // namespace
 
-std::string target_file_for(const std::string& description, const DataFolders& data) {
+std::string target_file_for(const std::string& description, const std::string& os, const DataFolders& data) {
   Facts facts(description);
+  // Every Mac of an architecture runs the same code.
+  if (os == kMacos) {
+    Target target = shipped_target(os, canonical_arch(facts.first("arch")), data);
+    return read_file(data.require(fs::path("targets") / (target.name + ".toml")));
+  }
   Table known = Table::load(data.require("device/cpus.toml")).require_format(1).allow({"format", "arch"}).table("arch");
   std::string name = facts.first("arch");
   if (!known.has(name)) {
@@ -95,14 +118,14 @@ std::string target_file_for(const std::string& description, const DataFolders& d
   std::string flags = quoted_list(expand(cpu.texts("cpu_flags"), {{"lacking", lacking(arch, facts)}}));
   Strings lines = {"format = 1",
                    "summary = " + quoted_text(board.empty() ? cpu.text("name") : board + " (" + cpu.text("name") + ")"),
-                   "arch = " + quoted_text(name),
-                   "triple = " + quoted_text(arch.text("triple")),
-                   "debian_arch = " + quoted_text(arch.text("debian_arch")),
-                   glibc_line(facts),
-                   "cpu_flags = " + flags,
-                   "gcc_flags = " + flags};
+                   "arch = " + quoted_text(name)};
+  append(lines, os == kAndroid ? android_lines(facts, data)
+                               : Strings{"triple = " + quoted_text(arch.text("triple")),
+                                         "debian_arch = " + quoted_text(arch.text("debian_arch")), glibc_line(facts)});
+  lines.push_back("cpu_flags = " + flags);
+  if (os == kLinux) lines.push_back("gcc_flags = " + flags);
   if (cpu.has("link_flags")) lines.push_back("link_flags = " + quoted_list(cpu.texts("link_flags")));
-  if (cpu.has("qemu_cpu")) lines.push_back("qemu_cpu = " + quoted_text(cpu.text("qemu_cpu")));
+  if (cpu.has("qemu_cpu") && os == kLinux) lines.push_back("qemu_cpu = " + quoted_text(cpu.text("qemu_cpu")));
   Table options = cpu.table("options");
   for (const auto& package : options.keys()) {
     lines.push_back("\n[options." + package + "]");
@@ -113,9 +136,11 @@ std::string target_file_for(const std::string& description, const DataFolders& d
 
 std::string probe(const std::string& where, const DataFolders& data) {
   if (!is_board(where) && where != "native") {
-    throw bad_input(fmt::format("probe does not know '{}'", where), "give ssh://[USER@]HOST[:PORT] or native");
+    throw bad_input(fmt::format("probe does not know '{}'", where),
+                    "give ssh://[USER@]HOST[:PORT], adb[:SERIAL] or native");
   }
-  return target_file_for(Board(where, data).ask({"describe"}).output, data);
+  Board board(where, data);
+  return target_file_for(board.ask({"describe"}).output, board.os(), data);
 }
 
 }  // namespace crosstorch

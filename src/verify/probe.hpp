@@ -11,6 +11,6 @@ namespace crosstorch {
 std::string probe(const std::string& where, const DataFolders& data);
 
 // `description` is what the board's `describe` prints: a few lines of its own, then /proc/cpuinfo.
-std::string target_file_for(const std::string& description, const DataFolders& data);
+std::string target_file_for(const std::string& description, const std::string& os, const DataFolders& data);
 
 }  // namespace crosstorch

@@ -4,8 +4,10 @@
 
 #include "os/elf.hpp"
 #include "os/machine.hpp"
+#include "os/macho.hpp"
 #include "os/tree.hpp"
 #include "sdk/bundle.hpp"
+#include "spec/version.hpp"
 #include "verify/board.hpp"
 
 namespace crosstorch {
@@ -64,15 +66,41 @@ class NativeRunner : public Runner {
   std::string multiarch_;
 };
 
-// Ships the program as a bundle would, so that the board's own libraries play no part.
-class SshRunner : public Runner {
+// The variable finds the SDK's libraries also after it has moved.
+class MacRunner : public Runner {
  public:
-  SshRunner(const std::string& address, Shipyard yard) : yard_(std::move(yard)), board_(address, yard_.data) {
-    std::string arch = trim(board_.ask({"uname", "-m"}).output);
+  explicit MacRunner(fs::path libraries) : libraries_(std::move(libraries)) {}
+
+  std::string description() const override { return fmt::format("this Mac's real {} CPU", host_arch()); }
+
+  Command command(const fs::path& program, const Strings& arguments, StringMap environment) override {
+    Strings words = {program};
+    append(words, arguments);
+    environment["DYLD_FALLBACK_LIBRARY_PATH"] = libraries_;
+    return {words, environment};
+  }
+
+ private:
+  fs::path libraries_;
+};
+
+// Ships the program as a bundle would, so that the board's own libraries play no part.
+class BoardRunner : public Runner {
+ public:
+  BoardRunner(const std::string& address, Shipyard yard) : yard_(std::move(yard)), board_(address, yard_.data) {
     const Target& target = yard_.manifest.target;
-    if (arch == target.arch) return;
-    throw Error(Exit::kCannotRun, fmt::format("{} is {}, and {} is {}", address, arch, target.name, target.arch),
-                fmt::format("crosstorch probe {} prints a target file for it", shell_word(address)));
+    StringPairs facts = {{canonical_arch(trim(board_.ask({"uname", "-m"}).output)), target.arch},
+                         {board_.os(), target.os}};
+    for (const auto& [found, wanted] : facts) {
+      if (found == wanted) continue;
+      throw Error(Exit::kCannotRun, fmt::format("{} is {}, and {} is {}", address, found, target.name, wanted),
+                  fmt::format("crosstorch probe {} prints a target file for it", shell_word(address)));
+    }
+    std::string version = target.is_linux() ? "" : trim(board_.ask({"os_version"}).output);
+    if (!is_version(version) || !is_older(version, target.os_version)) return;
+    throw Error(
+        Exit::kCannotRun, fmt::format("{} is at {}, and the SDK needs {}", address, version, yard_.manifest.runs_on),
+        target.os == kAndroid ? "build with --api " + version : "build for a target file with a lower os_version");
   }
 
   std::string description() const override {
@@ -99,8 +127,7 @@ class SshRunner : public Runner {
  private:
   void ship(const fs::path& program) {
     TemporaryFolder scratch;
-    Contents contents = find_contents(program, {}, yard_.sdk, yard_.manifest, yard_.data);
-    Entries entries = runnable_entries(contents, yard_, scratch.path());
+    Entries entries = runnable_entries(program, yard_, scratch.path());
     std::uintmax_t kilobytes = 1024;
     for (const auto& [path, entry] : entries) kilobytes += entry.file.empty() ? 0 : fs::file_size(entry.file) / 1024;
     if (folder_.empty()) folder_ = make_folder(kilobytes);
@@ -141,7 +168,8 @@ void forbid_core_files() {
 }  // namespace
 
 std::unique_ptr<Runner> make_native_runner(const fs::path& sdk, const Target& target) {
-  if (target.arch != host_arch() || !features_lacking_here(target).empty()) return nullptr;
+  if (target.os != host_os() || target.arch != host_arch() || !features_lacking_here(target).empty()) return nullptr;
+  if (target.os == kMacos) return std::make_unique<MacRunner>(sdk / "sysroot/usr/lib" / target.triple);
   return std::make_unique<NativeRunner>(sdk / "sysroot", target.triple);
 }
 
@@ -149,18 +177,20 @@ std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, 
                                     const HostTools& tools) {
   forbid_core_files();
   if (is_board(on))
-    return std::make_unique<SshRunner>(on, Shipyard{sdk, load_manifest(sdk), DataFolders::standard(), tools});
-  const Strings known = {"qemu", "native", "ssh://HOST"};
+    return std::make_unique<BoardRunner>(on, Shipyard{sdk, load_manifest(sdk), DataFolders::standard(), tools});
+  const Strings known = {"qemu", "native", "ssh://HOST", "adb"};
   if (!on.empty() && !has(known, on)) throw bad_input(fmt::format("--on does not know '{}'", on), suggest(on, known));
   Strings emulator = emulator_command(tools, target, sdk / "sysroot");
   if (on != "native" && !emulator.empty())
     return std::make_unique<QemuRunner>(emulator, split(target.qemu_cpu, ",").front());
   if (on == "qemu") throw cannot_run(target);
-  // This machine's CPU may accept more than the target's, so it stands in only when asked, or when the target names no
-  // model.
-  if (auto native = make_native_runner(sdk, target); native && (on == "native" || target.qemu_cpu.empty()))
+  // This machine's CPU may accept more than the target's, so it stands in only when asked, when the target names no
+  // model, or when it is the target.
+  if (auto native = make_native_runner(sdk, target);
+      native && (on == "native" || target.qemu_cpu.empty() || target.name == kNativeTarget))
     return native;
   if (on.empty()) return nullptr;
+  if (target.os != host_os()) throw cannot_run(target);
   Strings lacking = features_lacking_here(target);
   if (!lacking.empty())
     throw Error(Exit::kCannotRun, fmt::format("this CPU lacks {}, which {} needs", join(lacking, ", "), target.name),
@@ -174,17 +204,21 @@ Error cannot_run(const Target& target) {
   std::string help = "the target names no qemu_cpu; add one, or use --on";
   if (!lacking.empty()) help = fmt::format("this CPU lacks {}; use --on with a machine that has it", lacking);
   if (!target.qemu_cpu.empty()) help = fmt::format("qemu-{} is missing: sudo apt-get install qemu-user", target.arch);
+  if (target.os == kMacos) help = "use crosstorch verify and run with --on ssh://HOST, where that is a Mac";
+  if (target.os == kAndroid) help = "connect a device, and use crosstorch verify and run with --on adb";
   return {Exit::kCannotRun, fmt::format("there is no way to run programs for {} here", target.name), help};
 }
 
 void require_program_for(const Target& target, const fs::path& program) {
   if (!fs::is_regular_file(program)) throw bad_input(fmt::format("{} is not a file", program));
-  auto binary = read_elf(program);
-  if (binary && binary->loadable && binary->arch == target.arch) return;
-  throw bad_input(
-      fmt::format("{} is {}, and the SDK is for {}", program,
-                  binary && binary->loadable ? "a program for " + binary->arch : "not an ELF program", target.arch),
-      "build it with cmake --toolchain SDK/toolchain.cmake");
+  auto arch_of = [](const auto& binary) { return binary && binary->loadable ? binary->arch : ""; };
+  bool is_mach = target.os == kMacos;
+  std::string arch = is_mach ? arch_of(read_macho(program, target.arch)) : arch_of(read_elf(program));
+  if (arch == target.arch) return;
+  std::string other = is_mach ? "not a Mach-O program" : "not an ELF program";
+  throw bad_input(fmt::format("{} is {}, and the SDK is for {}", program,
+                              arch.empty() ? other : "a program for " + arch, target.arch),
+                  "build it with cmake --toolchain SDK/toolchain.cmake");
 }
 
 }  // namespace crosstorch

@@ -8,7 +8,7 @@
 
 namespace crosstorch {
 
-inline constexpr const char* kRunnerHelp = "qemu (the default), native or ssh://[USER@]HOST[:PORT]";
+inline constexpr const char* kRunnerHelp = "qemu (the default), native, ssh://[USER@]HOST[:PORT] or adb[:SERIAL]";
 
 class Runner {
  public:

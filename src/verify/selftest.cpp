@@ -92,7 +92,9 @@ fs::path build_selftest(const fs::path& sdk, const Manifest& manifest, const Dat
                         const fs::path& work, const fs::path& log, Progress& progress) {
   copy_tree(data.require("selftest"), work / "selftest");
   copy_tree(data.require("device/selftest"), work / "selftest/packages/_device");
+  Strings features;
   for (const auto& package : manifest.packages) {
+    append(features, package.features);
     auto recipe = data.find(fs::path("recipes") / package.name);
     if (!recipe) {
       throw bad_input(fmt::format("the SDK has {}, and no recipe says how to test it", package.name),
@@ -101,7 +103,8 @@ fs::path build_selftest(const fs::path& sdk, const Manifest& manifest, const Dat
     if (fs::exists(*recipe / "selftest")) copy_tree(*recipe / "selftest", work / "selftest/packages" / package.name);
   }
   CmakeDriver cmake{"the self-test", work / "build", log, tools, tools.environment()};
-  cmake.configure(work / "selftest", {{"CMAKE_TOOLCHAIN_FILE", sdk / "toolchain.cmake"}}, "");
+  cmake.configure(work / "selftest",
+                  {{"CMAKE_TOOLCHAIN_FILE", sdk / "toolchain.cmake"}, {"SELFTEST_FEATURES", join(features, ";")}}, "");
   cmake.build({}, jobs_for(usable_cores(), free_memory_mb(), kCompilerMb), progress);
   return work / "build/selftest";
 }

@@ -186,8 +186,8 @@ Texts inputs_in(Step& step, Target& target) {
   for (auto& each : method.archives) add(each.only);
   for (auto& each : method.files) texts.insert(texts.end(), {&each.to, &each.content});
   for (auto& each : method.fixes) texts.insert(texts.end(), {&each.file, &each.find, &each.replace});
-  for (auto* pairs : {&method.move, &method.links, &method.job.install, &method.wheel.take, &method.wheel.load,
-                      &method.wheel.needed}) {
+  for (auto* pairs :
+       {&method.move, &method.links, &method.job.install, &method.take, &method.wheel.load, &method.wheel.needed}) {
     for (auto& [first, second] : *pairs) texts.insert(texts.end(), {&first, &second});
   }
   for (auto* map : {&method.job.options, &method.environment, &method.headers}) {

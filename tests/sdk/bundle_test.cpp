@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "os/elf.hpp"
+#include "os/elf_scan.hpp"
 #include "os/tree.hpp"
-#include "sdk/bundle_scan.hpp"
 #include "support/tool.hpp"
 
 namespace crosstorch {

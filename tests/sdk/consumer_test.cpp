@@ -8,8 +8,7 @@ namespace {
 
 // Runs a bash script in the tool's folder, with the SDK as $1, the checkout as $2 and the program as $3.
 ToolResult script(const Tool& tool, const fs::path& sdk, const std::string& text) {
-  return run_apart(
-      {{"bash", "-euc", text, "bash", sdk, checkout_path(), program_path()}, tool.environment, tool.path("")});
+  return tool.script(text, {sdk, checkout_path(), program_path()});
 }
 
 TEST(Prebuilt, IsProvenSmallAndHonestAboutItsLimits) {

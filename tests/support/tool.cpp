@@ -15,10 +15,10 @@ std::string mirrors_for_tests() {
   return kOwn;
 }
 
-fs::path shared_sdk(const std::string& name, const Strings& flags) {
-  Strings arguments = {"build", "cortex-a53", "-o", shared_work() / name};
+fs::path shared_sdk(const std::string& name, const Strings& flags, const std::string& target = "cortex-a53") {
+  Strings arguments = {"build", target, "-o", shared_work() / name};
   append(arguments, flags);
-  ToolResult result = Tool()(arguments);
+  ToolResult result = Tool().with_pip()(arguments);
   if (result.status != 0) throw failure(result.out + result.err);
   return shared_work() / name;
 }
@@ -45,6 +45,19 @@ Tool::Tool() : environment(network_environment()) {
   environment["CROSSTORCH_MIRRORS"] = mirrors_for_tests();
 }
 
+Tool& Tool::with_pip() {
+  for (const auto& [name, value] : caller_environment()) {
+    if (name.starts_with("PIP_") || name.ends_with("_CA_BUNDLE") || name == "HOME") environment[name] = value;
+  }
+  return *this;
+}
+
+ToolResult Tool::script(const std::string& text, const Strings& arguments) const {
+  Command command{{"bash", "-euc", text, program_path()}, environment, folder.path()};
+  append(command.arguments, arguments);
+  return run_apart(command);
+}
+
 Command Tool::command(const Strings& arguments) const {
   Command result{{program_path()}, environment, folder.path()};
   append(result.arguments, arguments);
@@ -56,6 +69,8 @@ fs::path prebuilt_sdk() { return shared_sdk("prebuilt", {}); }
 fs::path small_sdk() {
   return shared_sdk("small", {"--from", "source", "--without", "torch,opencv", "--with", "libpng"});
 }
+
+fs::path small_mac_sdk() { return shared_sdk("mac", {"--without", "torch,opencv", "--with", "libpng"}, "macos-arm64"); }
 
 void compile_for_sdk(const fs::path& sdk, const fs::path& source, const fs::path& output, const Strings& flags) {
   Target target = load_manifest(sdk).target;

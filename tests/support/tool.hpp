@@ -35,6 +35,10 @@ ToolResult run_apart(Command command);
 struct Tool {
   Tool();
 
+  // Lets it also reach the index that the caller's pip does.
+  Tool& with_pip();
+  // Runs a bash script there instead, with the program as $0.
+  ToolResult script(const std::string& text, const Strings& arguments = {}) const;
   Command command(const Strings& arguments) const;
   ToolResult operator()(const Strings& arguments) const { return run_apart(command(arguments)); }
   fs::path path(const fs::path& relative) const { return folder.path() / relative; }
@@ -46,6 +50,8 @@ struct Tool {
 // Proven SDKs for cortex-a53, made once for all tests. Copy one before changing it.
 fs::path prebuilt_sdk();  // The default: torch, torchvision and OpenCV from Debian.
 fs::path small_sdk();     // zlib and libpng from source, on the oldest base.
+// The same two for macos-arm64, which is only linked.
+fs::path small_mac_sdk();
 
 // Builds the file `source` with the SDK's compiler and sysroot. Throws if that fails.
 void compile_for_sdk(const fs::path& sdk, const fs::path& source, const fs::path& output, const Strings& flags = {});

@@ -228,7 +228,6 @@ TEST_F(Ssh, BadAddressesNeverReachTheClient) {
        {"ssh://", "ssh://-V", "ssh://a b", "ssh://board:0", "ssh://board:65536", "ssh://board/x", "board"}) {
     EXPECT_EQ(tool({"probe", address}).status, 2) << address;
   }
-  EXPECT_THAT(tool({"probe", "adb:1234"}).err, HasSubstr("this release cannot reach a device through adb"));
   EXPECT_FALSE(present(tool.path("connection.pid")));
 }
 

@@ -34,7 +34,11 @@ void watch_for_illegal() {
   sigaction(SIGILL, &action, nullptr);
 }
 
+#ifdef __APPLE__
+const bool kWatchesForIllegal = (watch_for_illegal(), true);
+#else
 // This runs before any library's constructor, which is where such crashes often are.
 [[gnu::used, gnu::section(".preinit_array")]] void (*const kWatchForIllegal)() = watch_for_illegal;
+#endif
 
 }  // namespace

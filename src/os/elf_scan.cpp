@@ -1,4 +1,4 @@
-#include "sdk/bundle_scan.hpp"
+#include "os/elf_scan.hpp"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,0 +1,118 @@
+#include "sdk/wheels.hpp"
+
+#include "os/hash.hpp"
+#include "os/loader.hpp"
+#include "os/machine.hpp"
+#include "os/pack.hpp"
+#include "os/tree.hpp"
+#include "spec/document.hpp"
+#include "spec/version.hpp"
+
+namespace crosstorch {
+namespace {
+
+std::string record_line(const std::string& path, const fs::path& file) {
+  std::string name =
+      path.find_first_of(",\"") == std::string::npos ? path : '"' + replace_all(path, "\"", "\"\"") + '"';
+  return fmt::format("{},sha256={},{}\n", name, url_base64_of_hex(sha256_of_file(file)), fs::file_size(file));
+}
+
+void edit_binary(const fs::path& file, Strings words) {
+  words.insert(words.begin(), find_host_program("patchelf").value_or("patchelf"));
+  words.push_back(file);
+  Outcome outcome = capture({words});
+  if (!outcome.ok()) throw failure(fmt::format("patchelf failed on {}: {}", file.filename(), trim(outcome.output)));
+}
+
+class WheelMaker {
+ public:
+  WheelMaker(const fs::path& sdk, const Workshop& shop, const std::string& python)
+      : sdk_(sdk),
+        root_(sdk / "sysroot"),
+        loader_(root_, shop.plan.target.triple),
+        from_system_(Table::load(shop.data.require("wheels.toml")).require_format(1).texts("from_system")),
+        tag_(fmt::format("cp{0}-cp{0}-manylinux_{1}_{2}", replace_all(series_of(python), ".", ""),
+                         replace_all(shop.plan.base.glibc, ".", "_"), shop.plan.target.arch)) {
+    append(from_system_, shop.plan.from_device);
+  }
+
+  // A package comes after those that it needs, whose libraries it then shares.
+  void make(const std::string& package) {
+    folder_ = root_ / kUnpackedWheels / package;
+    Strings metadata = glob_tree(folder_, {"*.dist-info/METADATA"});
+    if (metadata.size() != 1) throw failure(fmt::format("the wheel of {} has no single METADATA", package));
+    library_folders_.push_back(fs::path(package) / "lib");
+    std::map<std::string, ElfFile> binaries;
+    for (const auto& path : list_tree(folder_)) {
+      if (fs::is_symlink(folder_ / path)) throw failure(fmt::format("{} is a link, which no wheel can hold", path));
+      if (auto binary = read_elf(folder_ / path); binary && binary->loadable) binaries[path] = *binary;
+    }
+    for (const auto& [path, binary] : binaries) own_names_.push_back(fs::path(path).filename());
+    for (const auto& [path, binary] : binaries) complete(path, binary, true);
+    pack(fs::path(metadata.front()).parent_path());
+  }
+
+ private:
+  // Unlike a RUNPATH, an RPATH also serves what is loaded further down, so the SDK's libraries go in as they are.
+  void complete(const fs::path& path, const ElfFile& binary, bool is_own) {
+    for (const auto& name : binary.needed) {
+      if (any_glob_matches(from_system_, name) || has(own_names_, name)) continue;
+      if (std::string known = take(name, binary); known != name)
+        edit_binary(folder_ / path, {"--replace-needed", name, known});
+    }
+    if (!is_own && binary.run_paths.empty()) return;
+    Strings places;
+    for (const auto& each : library_folders_) places.push_back("$ORIGIN" / each.lexically_relative(path.parent_path()));
+    edit_binary(folder_ / path, {"--force-rpath", "--set-rpath", join(places, ":")});
+  }
+
+  // Returns the one name under which the wheels have that library.
+  std::string take(const std::string& name, const ElfFile& needed_by) {
+    auto file = loader_.find(name, "", needed_by);
+    auto library = file ? read_elf(root_ / *file) : std::nullopt;
+    if (!file || !library) throw failure(fmt::format("a wheel needs {}, which is not in the SDK", name));
+    auto [entry, is_new] = taken_.emplace(*file, library->soname.empty() ? name : library->soname);
+    if (is_new) {
+      copy_entry(root_ / *file, folder_ / library_folders_.back() / entry->second);
+      complete(library_folders_.back() / entry->second, *library, false);
+    }
+    return entry->second;
+  }
+
+  void pack(const fs::path& info) const {
+    for (const auto& name : list_folder(sdk_ / "licenses"))
+      copy_tree(sdk_ / "licenses" / name, folder_ / info / "licenses" / name);
+    write_file(folder_ / info / "WHEEL",
+               fmt::format("Wheel-Version: 1.0\nGenerator: crosstorch\nRoot-Is-Purelib: false\nTag: {}\n", tag_));
+    std::string record;
+    for (const auto& path : list_tree(folder_)) record += record_line(path, folder_ / path);
+    write_file(folder_ / info / "RECORD", record + (info / "RECORD").string() + ",,\n");
+    pack_zip(overlay({folder_}), sdk_ / kWheelsFolder / fmt::format("{}-{}.whl", info.stem(), tag_));
+  }
+
+  fs::path sdk_;
+  fs::path root_;
+  Loader loader_;
+  Strings from_system_;
+  std::string tag_;
+  fs::path folder_;  // Of the wheel that is being made.
+  Strings own_names_;
+  std::vector<fs::path> library_folders_;  // Of all wheels so far, below site-packages.
+  StringMap taken_;                        // Their libraries' names, by path in the sysroot.
+};
+
+}  // namespace
+
+void make_wheels(const fs::path& sdk, const Workshop& shop) {
+  const auto& steps = shop.plan.steps;
+  auto python = std::ranges::find(steps, kInterpreter, &Step::name);
+  fs::path unpacked = sdk / "sysroot" / kUnpackedWheels;
+  if (python == steps.end()) return;
+  WheelMaker maker(sdk, shop, python->version);
+  for (const auto& step : steps) {
+    if (fs::exists(unpacked / step.name)) maker.make(step.name);
+  }
+  fs::remove_all(unpacked);
+}
+
+}  // namespace crosstorch

@@ -1,0 +1,194 @@
+#include "os/elf.hpp"
+#include "os/files.hpp"
+#include "os/macho.hpp"
+#include "os/tree.hpp"
+#include "spec/version.hpp"
+#include "verify/audit_parts.hpp"
+
+namespace crosstorch {
+namespace {
+
+// Where the base has the system's stubs, unless Apple's SDK has.
+constexpr const char* kAssembledSystem = "usr/share/macos";
+constexpr std::string_view kByRunPath = "@rpath/";
+constexpr std::string_view kBesideLoader = "@loader_path";
+
+using Symbols = std::set<std::string>;
+
+// The text stubs that stand for the system's libraries.
+class Stubs {
+ public:
+  explicit Stubs(fs::path system) : system_(std::move(system)) {}
+
+  bool has_stub(const std::string& library) const { return fs::exists(file_of(library)); }
+
+  // Every word of its stub, and of the stubs that this names, which are those that it re-exports.
+  const Symbols& words_of(const std::string& library) {
+    if (!words_.contains(library)) gather(library, words_[library]);
+    return words_.at(library);
+  }
+
+ private:
+  fs::path file_of(const std::string& library) const {
+    fs::path file = system_ / fs::path(library).relative_path();
+    return file.extension() == ".dylib" ? file.replace_extension(".tbd") : file.concat(".tbd");
+  }
+
+  void gather(const std::string& library, Symbols& words) const {
+    words.insert(library);
+    for (const auto& word : split(read_file(file_of(library)), " \n,[]'\"")) {
+      if (words.insert(word).second && is_of_macos(word) && has_stub(word)) gather(word, words);
+    }
+  }
+
+  fs::path system_;
+  std::map<std::string, Symbols> words_;
+};
+
+// A stub lists an Objective-C class or variable by its bare name.
+std::string as_in_stub(const std::string& symbol) {
+  return symbol.starts_with("_OBJC_") && contains(symbol, "$_") ? symbol.substr(symbol.find("$_") + 2) : symbol;
+}
+
+class MachAudit : Sysroot {
+ public:
+  explicit MachAudit(const Sysroot& sysroot)
+      : Sysroot(sysroot), stubs_(manifest.kit.empty() ? root / kAssembledSystem : fs::path(manifest.kit)) {}
+
+  AuditResults run() {
+    AuditResults results = {{"audit.architecture", architecture()},
+                            {"audit.minimum-os", of_each(&MachAudit::oldest_os)},
+                            {"audit.install-names", of_each(&MachAudit::install_name)},
+                            {"audit.libraries", of_each(&MachAudit::libraries)},
+                            {"audit.symbols", of_each(&MachAudit::symbols)},
+                            {"audit.signatures", of_each(&MachAudit::signature)}};
+    if (!without_stub_.empty()) {
+      std::string names = join({without_stub_.begin(), without_stub_.end()}, ", ");
+      results.push_back({"audit.framework-symbols", {"only Apple's SDK can tell those of " + names}, false});
+    }
+    results.push_back({kPathsCheck, of_each(&MachAudit::run_paths)});
+    return results;
+  }
+
+ private:
+  using Check = Strings (MachAudit::*)(const std::string&, const MachFile&);
+
+  Strings of_each(Check check) {
+    Strings findings;
+    for (const auto& [path, binary] : binaries_) {
+      for (const auto& finding : (this->*check)(path, binary)) findings.push_back(fmt::format("{} {}", path, finding));
+    }
+    return findings;
+  }
+
+  Strings architecture() {
+    const std::string& arch = manifest.target.arch;
+    Strings foreign;
+    bool any = false;
+    Strings findings = read_binaries([&](const std::string& path) {
+      auto binary = read_macho(root / path, arch);
+      Strings arches = binary ? Strings{binary->arch} : macho_archive_arches(root / path);
+      any |= !arches.empty();
+      if (binary && binary->loadable) binaries_[path] = std::move(*binary);
+      if (read_elf(root / path) || !archive_arches(root / path).empty())
+        foreign.push_back(path + " is ELF, not Mach-O");
+      for (const auto& each : arches) {
+        if (each != arch) foreign.push_back(fmt::format("{} is for {}, not {}", path, each, arch));
+      }
+    });
+    append(findings, foreign);
+    if (!any) findings.emplace_back("the sysroot holds no binary at all");
+    return findings;
+  }
+
+  Strings oldest_os(const std::string& /*path*/, const MachFile& binary) {
+    if (!binary.is_for_macos) return {"is not for macOS"};
+    if (!is_older(manifest.target.os_version, binary.oldest_os)) return {};
+    return {fmt::format("needs macOS {}, above the floor of {}", binary.oldest_os, manifest.target.os_version)};
+  }
+
+  // A program records this name, and must find the library by it.
+  Strings install_name(const std::string& path, const MachFile& binary) {
+    const std::string& name = binary.install_name;
+    if (!binary.is_library) return {};
+    if (!name.starts_with(kByRunPath)) return {fmt::format("is called {}, which does not start with @rpath", name)};
+    if (resolve_in_root(root, fs::path(path).parent_path() / name.substr(kByRunPath.size())) == path) return {};
+    return {fmt::format("is called {}, which does not lead to it", name)};
+  }
+
+  Strings libraries(const std::string& path, const MachFile& binary) {
+    Strings findings;
+    for (const auto& name : binary.needed) {
+      if (!is_of_macos(name) && !find(name, path)) findings.push_back(fmt::format("needs {}, which is missing", name));
+    }
+    return findings;
+  }
+
+  Strings symbols(const std::string& path, const MachFile& binary) {
+    Strings findings;
+    std::map<std::string, std::optional<std::string>> places;
+    for (const auto& name : binary.needed) places[name] = find(name, path);
+    for (const auto& [symbol, library, is_weak] : binary.imports) {
+      auto gives = [&, &symbol = symbol](const std::string& name) { return exports(name, places[name], symbol); };
+      if (is_weak || (library.empty() ? std::ranges::any_of(binary.needed, gives) : gives(library))) continue;
+      findings.push_back(fmt::format("needs {}, which {}", symbol,
+                                     library.empty() ? "none of its libraries has" : library + " does not have"));
+    }
+    return findings;
+  }
+
+  Strings signature(const std::string& /*path*/, const MachFile& binary) {
+    return binary.signature_flaw.empty() ? Strings{} : Strings{binary.signature_flaw};
+  }
+
+  Strings run_paths(const std::string& /*path*/, const MachFile& binary) {
+    Strings findings;
+    for (const auto& entry : binary.run_paths) {
+      if (!entry.starts_with('@'))
+        findings.push_back(fmt::format("has the run path {}, which is not in the SDK", entry));
+    }
+    return findings;
+  }
+
+  // A program's own run path names the library folder, and serves all that it loads.
+  std::optional<std::string> find(const std::string& name, const std::string& path) const {
+    Strings candidates = {name};
+    if (name.starts_with(kByRunPath)) {
+      candidates = binaries_.at(path).run_paths;
+      candidates.push_back("usr/lib/" + manifest.target.triple);
+      for (auto& folder : candidates) folder = fs::path(folder) / name.substr(kByRunPath.size());
+    }
+    for (const auto& each : candidates) {
+      if (each.starts_with('/')) continue;
+      auto found = resolve_in_root(root, replace_all(each, kBesideLoader, fs::path(path).parent_path().native()));
+      if (found && binaries_.contains(*found)) return found;
+    }
+    return std::nullopt;
+  }
+
+  // A library that is missing, or has no stub, is another check's business.
+  bool exports(const std::string& library, const std::optional<std::string>& place, const std::string& symbol,
+               int depth = 0) {
+    constexpr int kDeepest = 8;
+    if (is_of_macos(library)) {
+      if (stubs_.has_stub(library)) return stubs_.words_of(library).contains(as_in_stub(symbol));
+      without_stub_.insert(fs::path(library).filename());
+      return true;
+    }
+    if (!place || binaries_.at(*place).exports.contains(symbol)) return true;
+    return depth < kDeepest &&
+           std::ranges::any_of(
+               binaries_.at(*place).reexported,
+               [&](const std::string& name) { return exports(name, find(name, *place), symbol, depth + 1); });
+  }
+
+  std::map<std::string, MachFile> binaries_;
+  Stubs stubs_;
+  Symbols without_stub_;
+};
+
+}  // namespace
+
+AuditResults audit_macho(const Sysroot& sysroot) { return MachAudit(sysroot).run(); }
+
+}  // namespace crosstorch
