@@ -1,0 +1,1 @@
+// A STAND-IN. clang itself defines __ANDROID_API__.
