@@ -1,0 +1,1 @@
+# Its headers are in the sysroot, where the compiler finds them.

@@ -1,0 +1,18 @@
+# Lays out the wheel. The package loads two extensions only so that their operators register, and libtorchvision has
+# the operators of both.
+function(lay_out_wheel)
+  set(wheel lib/wheels/torchvision)
+  file(CONFIGURE OUTPUT wheel/extension.cpp CONTENT "")
+  foreach(extension _C image)
+    add_library(${extension} MODULE "${CMAKE_BINARY_DIR}/wheel/extension.cpp")
+    set_target_properties(${extension} PROPERTIES PREFIX "")
+    target_link_libraries(${extension} PRIVATE -Wl,--no-as-needed torchvision)
+    install(TARGETS ${extension} DESTINATION ${wheel}/torchvision)
+  endforeach()
+  install(DIRECTORY torchvision DESTINATION ${wheel} FILES_MATCHING PATTERN "*.py" PATTERN csrc EXCLUDE)
+  file(CONFIGURE OUTPUT wheel/version.py CONTENT "__version__ = '${WHEEL_VERSION}'\ngit_version = 'Unknown'\n")
+  install(FILES "${CMAKE_BINARY_DIR}/wheel/version.py" DESTINATION ${wheel}/torchvision)
+  configure_file(wheel/METADATA.in wheel/METADATA @ONLY)
+  install(FILES "${CMAKE_BINARY_DIR}/wheel/METADATA" DESTINATION ${wheel}/torchvision-${WHEEL_VERSION}.dist-info)
+endfunction()
+cmake_language(DEFER CALL lay_out_wheel)

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.21)
+project(toywheel C)
+
+find_package(PNG REQUIRED)
+add_library(_C MODULE extension.c)
+set_target_properties(_C PROPERTIES PREFIX "")
+target_link_libraries(_C PRIVATE PNG::PNG)
+install(TARGETS _C DESTINATION lib/wheels/toywheel/toywheel)
+file(WRITE "${CMAKE_BINARY_DIR}/METADATA" "Metadata-Version: 2.1\nName: toywheel\nVersion: 1.0\n")
+install(FILES "${CMAKE_BINARY_DIR}/METADATA" DESTINATION lib/wheels/toywheel/toywheel-1.0.dist-info)
