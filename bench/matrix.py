@@ -3,7 +3,8 @@
 
 Example: bench/matrix.py raspberry-pi-4 --torch 1.13
 
-A folder that --source names must be the same afterwards, byte for byte.
+A folder that --source names must be the same afterwards, byte for byte. Where nothing can run the self-test,
+both examples must link too.
 """
 
 import hashlib
@@ -26,6 +27,14 @@ MAIN = ("torch", "torchvision", "opencv", "cuda")
 Row = dict[str, Any]
 
 
+def link_examples(sdk: Path) -> None:
+    for example in (record.CHECKOUT / "examples").iterdir():
+        with tempfile.TemporaryDirectory() as build:
+            toolchain = sdk.resolve() / "toolchain.cmake"
+            record.cpu_seconds("cmake", "-G", "Ninja", "-S", example, "-B", build, "--toolchain", toolchain)
+            record.cpu_seconds("ninja", "-C", build)
+
+
 def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
     started = time.monotonic()
     build = subprocess.run([tool, "build", target, *flags, "-o", sdk, "--json"], stdout=subprocess.PIPE, check=False)
@@ -34,6 +43,8 @@ def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
     manifest = json.loads(build.stdout)
     if manifest["status"] not in ("proven", "linked"):
         sys.exit(f"the SDK is {manifest['status']}; nothing is recorded")
+    if manifest["status"] == "linked" and set(MAIN[:3]) <= {each["name"] for each in manifest["packages"]}:
+        link_examples(sdk)
     print(f"this run took {time.monotonic() - started:.0f} s", file=sys.stderr)
     return {
         "target": manifest["target"],
@@ -85,10 +96,11 @@ def cells(row: Row) -> list[str]:
         f"`{row['target']} {row['flags']}".strip() + "`",
         f"`{row['status']}`"
         + (f" on {row['ran_on']}" if row["ran_on"] else "")
+        + (f" ({row['stand_in']})" if row.get("stand_in") else "")
         + (f"; not run: {', '.join(row['not_run'])}" if row.get("not_run") else ""),
         ", ".join(row["packages"]),
         row["glibc"],
-        ", ".join(row["limits"]) or ("" if row["status"] == "configured" else "none"),
+        ", ".join(row["limits"]) or ("" if "megabytes" not in row else "none"),
         str(row.get("megabytes", "")),
         str(row.get("cpu_seconds", "")),
         row["commit"],
@@ -100,6 +112,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, help="keep the SDK here")
     parser.add_argument("--resumed", action="store_true", help="build trees are reused, so record no CPU time")
     parser.add_argument("--sample", action="append", metavar="GLOB", help="only configure torch, and compile these")
+    parser.add_argument("--stand-in", metavar="WHAT", help="this is not the real thing, so the row is untested")
     parser.add_argument("target")
     arguments, flags = parser.parse_known_args()
     commit = record.commit()  # The checkout may move on during a long build.
@@ -112,6 +125,8 @@ def main() -> None:
     if own_folders_digest(flags) != before:
         sys.exit("the build changed a source folder; nothing is recorded")
     new["commit"] = commit
+    if arguments.stand_in:
+        new |= {"status": "untested", "ran_on": "", "stand_in": f"{new['status']} with a stand-in for {arguments.stand_in}"}
     if arguments.resumed:
         new.pop("cpu_seconds", None)
     rows = {(row["target"], row["flags"]): row for row in [*tomllib.loads(SUPPORT.read_text()).get("route", []), new]}
