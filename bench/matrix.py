@@ -126,7 +126,11 @@ def main() -> None:
         sys.exit("the build changed a source folder; nothing is recorded")
     new["commit"] = commit
     if arguments.stand_in:
-        new |= {"status": "untested", "ran_on": "", "stand_in": f"{new['status']} with a stand-in for {arguments.stand_in}"}
+        new |= {
+            "status": "untested",
+            "ran_on": "",
+            "stand_in": f"{new['status']} with a stand-in for {arguments.stand_in}",
+        }
     if arguments.resumed:
         new.pop("cpu_seconds", None)
     rows = {(row["target"], row["flags"]): row for row in [*tomllib.loads(SUPPORT.read_text()).get("route", []), new]}
