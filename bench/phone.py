@@ -94,6 +94,8 @@ class Phone:
         ]
         proot += [word for bind in binds for word in ("-b", bind)]
         variables = {"HOME": "/home/user", "PATH": "/usr/bin", "CROSSTORCH_MIRRORS": self.mirror}
+        # Under proot and QEMU together, a heap that shrinks is now and then corrupted. QEMU alone does not do that.
+        variables["MALLOC_TRIM_THRESHOLD_"] = str(1 << 32)
         done = subprocess.run(
             [*proot, *command], env=variables, user=self.user, group=self.user, stdout=subprocess.PIPE, check=True
         )

@@ -1,14 +1,14 @@
 // The calls that Linux and macOS spell differently. linux.cpp and darwin.cpp each define all of them.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <array>
 #include <cstdint>
 #include <ctime>
 #include <string>
 
 #include "os/error.hpp"
-
-struct stat;
 
 namespace crosstorch {
 
