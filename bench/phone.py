@@ -96,6 +96,8 @@ class Phone:
         variables = {"HOME": "/home/user", "PATH": "/usr/bin", "CROSSTORCH_MIRRORS": self.mirror}
         # Under proot and QEMU together, a heap that shrinks is now and then corrupted. QEMU alone does not do that.
         variables["MALLOC_TRIM_THRESHOLD_"] = str(1 << 32)
+        # QEMU 7.2 may hang in GLib's own allocator when a program with threads starts another.
+        variables["G_SLICE"] = "always-malloc"
         done = subprocess.run(
             [*proot, *command], env=variables, user=self.user, group=self.user, stdout=subprocess.PIPE, check=True
         )
