@@ -81,7 +81,8 @@ class Phone:
 
     def output_of(self, *command: str | Path) -> str:
         # apt reaches the mirror with this machine's settings.
-        binds = ["/dev", "/proc", "/tmp", "/etc/hosts", "/etc/resolv.conf", "/etc/passwd", "/etc/apt/apt.conf.d"]
+        binds = ["/dev", "/proc", "/sys", "/tmp"]
+        binds += ["/etc/hosts", "/etc/resolv.conf", "/etc/passwd", "/etc/apt/apt.conf.d"]
         binds += [f"{self.home}:/home/user", f"{self.work / 'tool'}:/opt"]
         proot: list[str | Path] = [
             self.proot,
