@@ -95,8 +95,6 @@ class Phone:
         ]
         proot += [word for bind in binds for word in ("-b", bind)]
         variables = {"HOME": "/home/user", "PATH": "/usr/bin", "CROSSTORCH_MIRRORS": self.mirror}
-        # Under proot and QEMU together, a heap that shrinks is now and then corrupted. QEMU alone does not do that.
-        variables["MALLOC_TRIM_THRESHOLD_"] = str(1 << 32)
         # QEMU 7.2 may hang in GLib's own allocator when a program with threads starts another.
         variables["G_SLICE"] = "always-malloc"
         done = subprocess.run(
