@@ -1,13 +1,17 @@
 #!/usr/bin/env python3
-"""Runs crosstorch itself as on a phone: in an arm64 Debian 13 root, under proot and QEMU, as an ordinary user.
+"""Stands in for a phone with an arm64 Debian 13 root, under proot and QEMU, as an ordinary user.
 
-It needs mmdebstrap, libtalloc-dev, make and CROSSTORCH_MIRRORS, and records the result in docs/python.md.
+It runs crosstorch itself there, or with --wheels installs and tries those of an SDK. It needs mmdebstrap,
+libtalloc-dev, make and CROSSTORCH_MIRRORS, and records the result in docs/python.md.
 """
 
 import argparse
+import ctypes
+import errno
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -32,6 +36,20 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
+def hide_clone3() -> None:
+    """Makes this process and its children start threads with clone, as on a kernel that has no clone3.
+
+    This proot takes a thread that clone3 started for a process with a heap of its own, and then corrupts QEMU's.
+    """
+    allow, fail_with = 0x7FFF0000, 0x00050000
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+    clone3 = seccomp.seccomp_syscall_resolve_name(b"clone3")
+    if seccomp.seccomp_rule_add(rules, fail_with | errno.ENOSYS, clone3, 0) or seccomp.seccomp_load(rules):
+        sys.exit("cannot hide clone3 from proot")
+
+
 class Phone:
     def __init__(self, work: Path) -> None:
         self.mirror = os.environ["CROSSTORCH_MIRRORS"].split()[0]
@@ -43,8 +61,11 @@ class Phone:
             os.chown(self.home, self.user, self.user)
         if not self.proot.exists():
             self.build_proot()
-        if not self.root.exists():
-            self.unpack_root()
+        self.unpack(self.root, "arm64", PACKAGES.split())
+        # Debian 12's QEMU may hang when a program with threads starts another.
+        self.unpack(work / "qemu", record.output_of("dpkg", "--print-architecture"), ["qemu-user"])
+        (work / "tool").mkdir(exist_ok=True)
+        hide_clone3()
 
     def build_proot(self) -> None:
         archive, _ = urllib.request.urlretrieve(f"{self.mirror}/{PROOT}", self.work / "proot.tar.gz")
@@ -54,10 +75,12 @@ class Phone:
             tar.extractall(self.work)
         run("make", "-C", self.proot.parent, "WITHOUT_PYTHON=1", "proot")
 
-    def unpack_root(self) -> None:
-        draft, packages = self.work / "draft", ",".join(PACKAGES.split())
-        run("mmdebstrap", "--variant=extract", "--arch=arm64", f"--include={packages}", "trixie", draft, self.mirror)
-        draft.rename(self.root)
+    def unpack(self, folder: Path, arch: str, packages: list[str]) -> None:
+        if not folder.exists():
+            draft, include = self.work / "draft", f"--include={','.join(packages)}"
+            shutil.rmtree(draft, ignore_errors=True)
+            run("mmdebstrap", "--variant=extract", f"--arch={arch}", include, "trixie", draft, self.mirror)
+            draft.rename(folder)
 
     def build_tool(self) -> Path:
         """Returns its path in the root."""
@@ -84,19 +107,10 @@ class Phone:
         binds = ["/dev", "/proc", "/sys", "/tmp"]
         binds += ["/etc/hosts", "/etc/resolv.conf", "/etc/passwd", "/etc/apt/apt.conf.d"]
         binds += [f"{self.home}:/home/user", f"{self.work / 'tool'}:/opt"]
-        proot: list[str | Path] = [
-            self.proot,
-            "-r",
-            self.root,
-            "-q",
-            "qemu-aarch64 -cpu cortex-a53",
-            "-w",
-            "/home/user",
-        ]
+        qemu = f"{self.work}/qemu/usr/bin/qemu-aarch64 -cpu cortex-a53"
+        proot: list[str | Path] = [self.proot, "-r", self.root, "-q", qemu, "-w", "/home/user"]
         proot += [word for bind in binds for word in ("-b", bind)]
         variables = {"HOME": "/home/user", "PATH": "/usr/bin", "CROSSTORCH_MIRRORS": self.mirror}
-        # QEMU 7.2 may hang in GLib's own allocator when a program with threads starts another.
-        variables["G_SLICE"] = "always-malloc"
         done = subprocess.run(
             [*proot, *command], env=variables, user=self.user, group=self.user, stdout=subprocess.PIPE, check=True
         )
@@ -109,14 +123,37 @@ def build_row(phone: Phone, tool: Path, flags: list[str]) -> list[str]:
     return [f"`{' '.join(['crosstorch build native', *flags])}`", f"`{sdk['status']}`, with {passed} checks passed"]
 
 
+def wheel_rows(phone: Phone, sdk: Path) -> list[list[str]]:
+    folder = phone.home / "wheels"
+    for earlier in (folder, phone.home / ".local"):
+        shutil.rmtree(earlier, ignore_errors=True)
+    wheels = sorted((sdk / "wheels").glob("*.whl"))
+    if not wheels:
+        sys.exit(f"{sdk} has no wheels: build it --with python")
+    # What they depend on comes through this machine's pip, which knows the way to an index.
+    platforms = [f"--platform=manylinux_2_{glibc}_aarch64" for glibc in range(17, 42)]
+    run("pip3", "download", "--only-binary=:all:", "--python-version=3.13", *platforms, "--dest", folder, *wheels)
+    shutil.copy(record.CHECKOUT / "bench/workloads/wheels.py", folder / "try.py")
+    install = ["install", "--user", "--break-system-packages", "--no-compile", "--no-index", "--find-links=wheels"]
+    print(phone.output_of("python3", "-m", "pip", *install, *(f"wheels/{wheel.name}" for wheel in wheels)))
+    rows = [[f"`pip install {wheel.name}`", f"{wheel.stat().st_size / 1e6:.0f} MB"] for wheel in wheels]
+    return rows + [line.split("\t") for line in phone.output_of("python3", "wheels/try.py").splitlines()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=lambda text: Path(text).resolve(), help="a folder that all users can reach")
+    parser.add_argument("--wheels", type=Path, metavar="SDK", help="made with: crosstorch build aarch64 --with python")
+    arguments = parser.parse_args()
     commit = record.commit()
-    phone = Phone(parser.parse_args().work)
-    tool = phone.build_tool()
-    table = record.table(["In the root", "Result"], [build_row(phone, tool, flags) for flags in BUILDS])
-    record.write_section("docs/python.md", "phone", f"{table}\n\nRun on an emulated cortex-a53 (QEMU), at {commit}.")
+    phone = Phone(arguments.work)
+    if arguments.wheels:
+        section, rows = "wheels", wheel_rows(phone, arguments.wheels)
+    else:
+        tool = phone.build_tool()
+        section, rows = "phone", [build_row(phone, tool, flags) for flags in BUILDS]
+    table = record.table(["In the root", "Result"], rows)
+    record.write_section("docs/python.md", section, f"{table}\n\nRun on an emulated cortex-a53 (QEMU), at {commit}.")
 
 
 if __name__ == "__main__":
