@@ -82,11 +82,10 @@ void merge(const std::vector<fs::path>& roots, const fs::path& into) {
 
 // Gradle packs all of that folder into the app.
 void link_for_gradle(const fs::path& sdk, const Target& target) {
-  static const StringMap kAbis = {{"aarch64", "arm64-v8a"}, {"x86_64", "x86_64"}};
   fs::path libdir = fs::path("sysroot/usr/lib") / target.triple;
   for (const auto& name : list_folder(sdk / libdir)) {
     if (!name.ends_with(".so") || fs::is_symlink(sdk / libdir / name)) continue;
-    make_link(sdk / "jniLibs" / value_or(kAbis, target.arch, target.arch) / name, "../.." / libdir / name);
+    make_link(sdk / "jniLibs/arm64-v8a" / name, "../.." / libdir / name);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "sdk/bundle.hpp"
 
 #include "build/preflight.hpp"
+#include "os/elf_edit.hpp"
 #include "os/elf_scan.hpp"
 #include "os/files.hpp"
 #include "os/machine.hpp"
@@ -61,23 +62,15 @@ void strip(const fs::path& file, const fs::path& debug_file, const Shipyard& yar
 }
 
 // No path of the build machine or of the board may stay among the places where the binary looks for libraries.
-void confine(const fs::path& file, const Binary& binary, bool has_loader, const Shipyard& yard) {
+void confine(const fs::path& file, const Binary& binary, bool has_loader) {
   bool is_program = binary.pulled_by.empty();
   std::string wanted = is_program ? "$ORIGIN/lib" : "$ORIGIN";
-  std::vector<Strings> edits;
   bool needs_path = is_program && !has_loader && !binary.elf.interpreter.empty();
   if (needs_path || (!binary.elf.run_paths.empty() && binary.elf.run_paths != Strings{wanted})) {
-    edits.push_back({"--force-rpath", "--set-rpath", wanted});  // Unlike a RUNPATH, it serves the libraries too.
+    edit_elf(file, {"--force-rpath", "--set-rpath", wanted});  // Unlike a RUNPATH, it serves the libraries too.
   }
   for (const auto& name : binary.elf.needed) {
-    if (contains(name, "/")) edits.push_back({"--replace-needed", name, fs::path(name).filename()});
-  }
-  for (auto& words : edits) {
-    auto patchelf = find_host_program("patchelf");
-    if (!patchelf) throw failure("patchelf is not installed", "sudo apt-get install patchelf");
-    words.insert(words.begin(), *patchelf);
-    words.push_back(file);
-    run_tool(words, yard, "set the run path of " + binary.name);
+    if (contains(name, "/")) edit_elf(file, {"--replace-needed", name, fs::path(name).filename()});
   }
 }
 
@@ -120,7 +113,7 @@ std::vector<BundledFile> finish_draft(const Contents& contents, bool has_loader,
     if (binary.of_glibc && !has_loader) continue;
     fs::path file = draft / path_in_bundle(binary, has_loader);
     strip(file, debug / (file.filename().string() + ".debug"), yard);
-    confine(file, binary, has_loader, yard);
+    confine(file, binary, has_loader);
     std::string package = owners[binary.in_sysroot];
     if (!binary.in_sysroot.empty()) packages.push_back(package.empty() ? "*" : package);
     files.push_back({binary.name, fs::file_size(file), package, binary.pulled_by, binary.reason});

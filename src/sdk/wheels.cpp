@@ -1,8 +1,8 @@
 #include "sdk/wheels.hpp"
 
+#include "os/elf_edit.hpp"
 #include "os/hash.hpp"
 #include "os/loader.hpp"
-#include "os/machine.hpp"
 #include "os/pack.hpp"
 #include "os/tree.hpp"
 #include "spec/document.hpp"
@@ -15,13 +15,6 @@ std::string record_line(const std::string& path, const fs::path& file) {
   std::string name =
       path.find_first_of(",\"") == std::string::npos ? path : '"' + replace_all(path, "\"", "\"\"") + '"';
   return fmt::format("{},sha256={},{}\n", name, url_base64_of_hex(sha256_of_file(file)), fs::file_size(file));
-}
-
-void edit_binary(const fs::path& file, Strings words) {
-  words.insert(words.begin(), find_host_program("patchelf").value_or("patchelf"));
-  words.push_back(file);
-  Outcome outcome = capture({words});
-  if (!outcome.ok()) throw failure(fmt::format("patchelf failed on {}: {}", file.filename(), trim(outcome.output)));
 }
 
 class WheelMaker {
@@ -58,12 +51,12 @@ class WheelMaker {
     for (const auto& name : binary.needed) {
       if (any_glob_matches(from_system_, name) || has(own_names_, name)) continue;
       if (std::string known = take(name, binary); known != name)
-        edit_binary(folder_ / path, {"--replace-needed", name, known});
+        edit_elf(folder_ / path, {"--replace-needed", name, known});
     }
     if (!is_own && binary.run_paths.empty()) return;
     Strings places;
     for (const auto& each : library_folders_) places.push_back("$ORIGIN" / each.lexically_relative(path.parent_path()));
-    edit_binary(folder_ / path, {"--force-rpath", "--set-rpath", join(places, ":")});
+    edit_elf(folder_ / path, {"--force-rpath", "--set-rpath", join(places, ":")});
   }
 
   // Returns the one name under which the wheels have that library.

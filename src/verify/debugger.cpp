@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "os/elf.hpp"
+#include "os/elf_edit.hpp"
 #include "os/files.hpp"
 #include "os/machine.hpp"
 #include "os/tree.hpp"
@@ -73,13 +74,10 @@ class GdbSession {
   }
 
   void name_loader(const fs::path& program, const std::string& interpreter) const {
-    auto patchelf = find_host_program("patchelf");
-    if (!patchelf) throw failure("this machine lacks patchelf", "sudo apt-get install patchelf");
     auto loader = resolve_in_root(sysroot_, interpreter);
     if (!loader) throw failure(fmt::format("the SDK has no {}, the program's loader", interpreter));
     fs::permissions(program, fs::perms::owner_all, fs::perm_options::add);
-    Outcome outcome = capture({{*patchelf, "--set-interpreter", sysroot_ / *loader, program}});
-    if (!outcome.ok()) throw failure("patchelf failed: " + trim(outcome.output));
+    edit_elf(program, {"--set-interpreter", sysroot_ / *loader});
   }
 
   // Ctrl-C is gdb's to handle.
