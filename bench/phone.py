@@ -103,9 +103,9 @@ class Phone:
         return Path("/opt/crosstorch")
 
     def output_of(self, *command: str | Path) -> str:
-        # apt reaches the mirror with this machine's settings.
+        # apt reaches the mirror with this machine's settings. pip needs certificates, and no install script made any.
         binds = ["/dev", "/proc", "/sys", "/tmp"]
-        binds += ["/etc/hosts", "/etc/resolv.conf", "/etc/passwd", "/etc/apt/apt.conf.d"]
+        binds += ["/etc/hosts", "/etc/resolv.conf", "/etc/passwd", "/etc/apt/apt.conf.d", "/etc/ssl/certs"]
         binds += [f"{self.home}:/home/user", f"{self.work / 'tool'}:/opt"]
         qemu = f"{self.work}/qemu/usr/bin/qemu-aarch64 -cpu cortex-a53"
         proot: list[str | Path] = [self.proot, "-r", self.root, "-q", qemu, "-w", "/home/user"]
