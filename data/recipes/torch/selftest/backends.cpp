@@ -1,6 +1,10 @@
 // Threads, quantisation, QNNPACK and XNNPACK.
 #include <ATen/Parallel.h>
+#if SELFTEST_TORCH >= 200
+#include <ATen/TensorIterator.h>  // The mobile library installs no ATen/native.
+#else
 #include <ATen/native/TensorIterator.h>
+#endif
 
 #include <algorithm>
 #include <cstdint>
