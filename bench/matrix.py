@@ -4,7 +4,7 @@
 Example: bench/matrix.py raspberry-pi-4 --torch 1.13
 
 A folder that --source names must be the same afterwards, byte for byte. Where nothing can run the self-test,
-both examples must link too.
+the examples must link too: both, or only classify where the library cannot train.
 """
 
 import hashlib
@@ -27,8 +27,9 @@ MAIN = ("torch", "torchvision", "opencv", "cuda")
 Row = dict[str, Any]
 
 
-def link_examples(sdk: Path) -> None:
-    for example in (record.CHECKOUT / "examples").iterdir():
+def link_examples(sdk: Path, *, trains: bool) -> None:
+    examples = record.CHECKOUT / "examples"
+    for example in examples.iterdir() if trains else [examples / "classify"]:
         with tempfile.TemporaryDirectory() as build:
             toolchain = sdk.resolve() / "toolchain.cmake"
             record.cpu_seconds("cmake", "-G", "Ninja", "-S", example, "-B", build, "--toolchain", toolchain)
@@ -44,7 +45,7 @@ def run_row(tool: Path, target: str, flags: list[str], sdk: Path) -> Row:
     if manifest["status"] not in ("proven", "linked"):
         sys.exit(f"the SDK is {manifest['status']}; nothing is recorded")
     if manifest["status"] == "linked" and set(MAIN[:3]) <= {each["name"] for each in manifest["packages"]}:
-        link_examples(sdk)
+        link_examples(sdk, trains="mobile" not in ",".join(flags).split(","))
     print(f"this run took {time.monotonic() - started:.0f} s", file=sys.stderr)
     return {
         "target": manifest["target"],
