@@ -1,5 +1,6 @@
 #include "sdk/emulated_cpu.hpp"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
