@@ -10,7 +10,7 @@ std::optional<OperatorName> OperatorName::parse(std::string_view text, std::stri
   static const RE2 kName(R"((?s)(?:(\w+)::)?(\w+)(?:\.(\w+))?(?:\(.*)?)");
   std::string own_space;
   OperatorName name;
-  if (!RE2::FullMatch(text, kName, &own_space, &name.base, &name.overload)) return std::nullopt;
+  if (!RE2::FullMatch({text.data(), text.size()}, kName, &own_space, &name.base, &name.overload)) return std::nullopt;
   if (own_space.empty() && space.empty()) return std::nullopt;
   name.base = (own_space.empty() ? std::string(space) : own_space) + "::" + name.base;
   return name;

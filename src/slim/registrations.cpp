@@ -24,7 +24,7 @@ Registration read_registration(const SectionGraph& graph, SectionId id) {
   static const RE2 kBlock(R"(block\.(\w+)\.(\w*)\.\d+)");
   static const RE2 kLine(R"((schema|kernel)\.(\w+)\.([\w.]+))");
   const SectionGraph::Object& object = graph.objects()[id.object];
-  std::string_view name = graph.section(id).name.substr(kRegistrationPrefix.size());
+  std::string name(graph.section(id).name.substr(kRegistrationPrefix.size()));
   Registration found{id};
   if (RE2::FullMatch(name, kBlock, &found.space, &found.key)) {
     found.is_block = true;
