@@ -12,8 +12,8 @@ void print_text(const Target& target, const std::vector<Route>& routes) {
   std::string aliases = target.aliases.empty() ? "" : " (" + join(target.aliases, ", ") + ")";
   fmt::print("{}{}: {}\n", target.name, aliases, target.summary);
   for (const auto& route : routes) {
-    fmt::print("    {:<11}{}{}{}\n", route.status, route.flags.empty() ? "prebuilt" : route.flags,
-               route.ran_on.empty() ? "" : ", on " + route.ran_on,
+    fmt::print("    {:<11}{}{}{}{}\n", route.status, route.flags.empty() ? "the defaults" : route.flags,
+               route.ran_on.empty() ? "" : ", on " + route.ran_on, route.note.empty() ? "" : "; " + route.note,
                route.not_run.empty() ? "" : "; not run: " + join(route.not_run, ", "));
   }
   if (routes.empty()) fmt::print("    untested\n");
@@ -21,9 +21,13 @@ void print_text(const Target& target, const std::vector<Route>& routes) {
 
 nlohmann::json to_json(const Target& target, const std::vector<Route>& routes) {
   nlohmann::json rated = nlohmann::json::array();
-  for (const auto& route : routes)
-    rated.push_back(
-        {{"flags", route.flags}, {"status", route.status}, {"ran_on", route.ran_on}, {"not_run", route.not_run}});
+  for (const auto& route : routes) {
+    rated.push_back({{"flags", route.flags},
+                     {"status", route.status},
+                     {"ran_on", route.ran_on},
+                     {"not_run", route.not_run},
+                     {"note", route.note}});
+  }
   return {{"name", target.name}, {"aliases", target.aliases}, {"summary", target.summary},
           {"arch", target.arch}, {"triple", target.triple},   {"routes", rated},
           {"os", target.os}};

@@ -13,7 +13,8 @@ struct Route {
   std::string flags;
   std::string status;
   std::string ran_on;
-  Strings not_run;  // The checks that needed a device which the machine lacked.
+  Strings not_run;   // The checks that needed a device which the machine lacked.
+  std::string note;  // What else a reader must know to judge the status.
 };
 
 std::vector<Route> load_support(const fs::path& file);

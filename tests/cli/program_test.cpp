@@ -53,6 +53,16 @@ TEST(CommandLine, TargetsRatesEachRouteFromTheRecord) {
   EXPECT_EQ(a53->at("routes").at(0).at("status"), "proven");
 }
 
+TEST(CommandLine, TargetsGivesARoutesNoteBesideItsStatus) {
+  Tool tool;
+  write_file(
+      tool.path("data/support.toml"),
+      "format = 1\n[[route]]\ntarget = 'android-arm64'\nstatus = 'proven'\nran_on = 'QEMU'\nnote = 'no phone'\n");
+  tool.environment["CROSSTORCH_DATA"] = tool.path("data");
+  EXPECT_THAT(tool({"targets"}).out, HasSubstr("proven     the defaults, on QEMU; no phone\n"));
+  EXPECT_THAT(tool({"targets", "--json"}).out, HasSubstr(R"("note": "no phone")"));
+}
+
 TEST(Installed, ByCmakeAndAsADebItMakesAProvenSdkOutsideTheCheckout) {
   Tool tool;
   ToolResult result = run_apart(
