@@ -115,6 +115,7 @@ ProofResult prove(const fs::path& sdk, const Manifest& manifest, const VerifyToo
   if (auto native = make_native_runner(sdk, manifest.target); native && verify_tools.runner->is_emulated())
     retry_not_run(program, *native, manifest.target, verify_tools, log, progress, proof.checks);
   if (Strings names = mark_expected(proof.checks, manifest.known_defects); !names.empty()) {
+    remove_declared_output(log, proof.checks);
     return failed(proof,
                   {Exit::kFailed, "the SDK failed its self-test: " + join(names, ", "), advice(proof.checks), log});
   }

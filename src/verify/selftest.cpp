@@ -132,4 +132,18 @@ std::vector<CheckRecord> run_selftest(const SelftestRun& setup, Progress& progre
   return results;
 }
 
+void remove_declared_output(const fs::path& log, const std::vector<CheckRecord>& checks) {
+  std::string kept;
+  bool is_declared = false;
+  for (const auto& line : split(read_file(log), "\n")) {
+    if (line.starts_with("RUN ")) {
+      auto check = std::ranges::find(checks, line.substr(4), &CheckRecord::name);
+      is_declared = check != checks.end() && check->result == "declared";
+      if (is_declared) kept += fmt::format("LIMIT {}: its output is left out\n", check->name);
+    }
+    if (!is_declared) kept += line + "\n";
+  }
+  write_file(log, kept);
+}
+
 }  // namespace crosstorch

@@ -29,4 +29,7 @@ struct SelftestRun {
 std::vector<CheckRecord> run_selftest(const SelftestRun& setup, Progress& progress,
                                       const std::function<void(Strings&)>& choose = {});
 
+// Removes the output of the checks that failed as declared, which would be taken for the cause of another failure.
+void remove_declared_output(const fs::path& log, const std::vector<CheckRecord>& checks);
+
 }  // namespace crosstorch

@@ -152,6 +152,22 @@ TEST(NotRun, IsNeverPassedAndGetsASecondChanceOnTheRealMachine) {
   EXPECT_EQ(std::ranges::find(checks, "zlib.real", &CheckRecord::name)->detail, "on this machine's real x86_64 CPU");
 }
 
+TEST(DeclaredLimit, IsNotShownAsTheCauseOfAnotherFailure) {
+  Tool tool;
+  copy_tree(checkout_path() / "data/recipes/zlib", tool.path("data/recipes/zlib"));
+  append_file(tool.path("data/recipes/zlib/debian.toml"),
+              "[[limit]]\ncheck = 'zlib.known'\nwhy = 'It has no LAPACK'\navoid = 'use another'\n");
+  write_file(tool.path("data/recipes/zlib/selftest/CMakeLists.txt"), "selftest_sources(two two.cpp)\n");
+  write_file(tool.path("data/recipes/zlib/selftest/two.cpp"), R"(#include "check.hpp"
+    selftest::Check kKnown("zlib.known", [] { selftest::expect(false, "requires compiling PyTorch with LAPACK"); });
+    selftest::Check kNew("zlib.new", [] { selftest::expect(false, "the sum is wrong"); });)");
+  tool.environment["CROSSTORCH_DATA"] = tool.path("data");
+  ToolResult result = tool({"build", "a53", "-o", "sdk", "--without", "torch,opencv", "--with", "zlib"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("> FAIL zlib.new: the sum is wrong"));
+  EXPECT_THAT(result.err, Not(HasSubstr("lapack-not-built")));
+}
+
 class BrokenTorch : public Broken {
  protected:
   BrokenTorch() : Broken(prebuilt_sdk()) {}
