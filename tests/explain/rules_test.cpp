@@ -253,5 +253,11 @@ TEST(Reading, TheFirstErrorComesWithItsMessageButNoProgressLines) {
   EXPECT_THAT(numbers, ElementsAre(5, 6, 7));
 }
 
+TEST(Reading, TheMessagesOfAndroidsLoaderAndCrashHandlerAreErrors) {
+  for (const std::string line : {"libc: Fatal signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x10 in tid 7 (a)",
+                                 R"(CANNOT LINK EXECUTABLE "./a": library "libtorch.so" not found)"})
+    EXPECT_EQ(explain_log("starting\n" + line + "\n").first_error.number, 2) << line;
+}
+
 }  // namespace
 }  // namespace crosstorch
