@@ -88,8 +88,8 @@ class Bundler {
     return entries;
   }
 
-  // Writes the binaries and the licences, and returns the binaries. Without glibc, binaries are neither stripped nor
-  // edited, so that signatures stay valid.
+  // Writes the binaries and the licences, and returns the binaries. Mach-O files are neither stripped nor edited, so
+  // that their signatures stay valid.
   std::vector<BundledFile> write(const fs::path& draft, const fs::path& debug) const {
     for (const auto& [path, entry] : layout()) {
       if (entry.file.empty()) {
@@ -106,7 +106,7 @@ class Bundler {
     for (const auto& member : contents_.members) {
       if (!is_shipped(member)) continue;
       fs::path file = draft / path_of(member);
-      if (uses_glibc_) strip(file, debug / (file.filename().string() + ".debug"));
+      if (member.binary.format == BinaryFormat::kElf) strip(file, debug / (file.filename().string() + ".debug"));
       if (uses_glibc_) set_run_path(file, member);
       std::string package = owners[member.in_sysroot];
       needs_all_licenses |= !member.in_sysroot.empty() && package.empty();

@@ -1,5 +1,6 @@
 // An SDK for Android, made with a stand-in for the NDK and run through a stand-in for adb. No phone takes part.
 #include "binary/elf.hpp"
+#include "binary/elf_scan.hpp"
 #include "os/file_lock.hpp"
 #include "os/tree.hpp"
 #include "support/tool.hpp"
@@ -80,6 +81,21 @@ TEST_F(Android, QemuRunsTheSelfTestAndAProgramOnASystemRoot) {
   write_file(tool.path("other/system/bin/linker64"), read_file("/bin/true"));
   EXPECT_THAT(tool({"verify", sdk, "--on", "qemu:other"}).err, HasSubstr("is not a loader for aarch64"));
   EXPECT_THAT(tool({"verify", small_sdk(), "--on", "qemu:my image"}).err, HasSubstr("does not take a system root"));
+}
+
+TEST_F(Android, ABundleIsStrippedAndItsProgramStillRuns) {
+  ASSERT_EQ(build({"--no-verify"}).status, 0);
+  ToolResult result = tool.script(R"(
+      cmake -G Ninja -S "$2/tests/sdk/picture" -B build --toolchain "$1/toolchain.cmake" >&2
+      cmake --build build >&2
+      "$0" bundle --sdk "$1" -o ship build/picture >&2
+      "$0" run --sdk "$1" --on adb -- ship/picture.bin)",
+                                  {sdk, checkout_path()});
+  ASSERT_THAT(result.out, HasSubstr("1.6.48")) << result.err;
+  for (const fs::path file : {"picture.bin", "lib/libpng16.so"}) {
+    EXPECT_FALSE(has_debug_data(tool.path("ship") / file)) << file;
+    EXPECT_TRUE(has_debug_data(tool.path("ship.debug") / (file.filename().string() + ".debug"))) << file;
+  }
 }
 
 TEST_F(Android, AProbedPhoneIsATarget) {
