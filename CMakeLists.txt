@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(crosstorch VERSION 0.1.0 LANGUAGES CXX)
+project(crosstorch VERSION 0.3.0 LANGUAGES CXX)
 
 option(CROSSTORCH_TESTS "Build the tests" OFF)
 if(NOT CMAKE_BUILD_TYPE)
