@@ -1,0 +1,90 @@
+// The tables that describe a compiled model. The compiler writes them as constants into tables.cpp.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+struct AtenTensorOpaque;
+
+namespace crosstorch::compiled {
+
+using Sizes = std::span<const std::int64_t>;
+
+// The argument holds the sizes of all dimensions of all of an entry point's inputs, in order.
+using SizeTest = bool (*)(const std::int64_t* sizes);
+
+// Both ends are included. They are equal for a fixed size, and `max` is INT64_MAX if there is no limit.
+struct Dimension {
+  std::int64_t min;
+  std::int64_t max;
+};
+
+// Each `type` in this file is a value of c10::ScalarType.
+struct Input {
+  const char* name;
+  std::int32_t type;
+  std::span<const Dimension> shape;
+  bool is_written;  // The model changes it in place.
+};
+
+// A weight, or a state tensor with its first value. Its elements lie without gaps in the order of its strides.
+struct StoredTensor {
+  static constexpr std::uint64_t kAllZero = 0;
+
+  const char* name;
+  std::int32_t type;
+  Sizes sizes;
+  Sizes strides;
+  std::uint64_t offset;  // In bytes from the start of the weights file. Only state can be kAllZero.
+  std::uint64_t bytes;
+  bool is_state;
+};
+
+// A relation between sizes that every call must satisfy.
+struct Condition {
+  SizeTest holds;
+  const char* text;                          // As in "x.shape[0] % 4 == 0".
+  std::span<const std::int32_t> dimensions;  // The positions in the array of sizes that it reads.
+};
+
+// The code for some of the sizes that an entry point accepts.
+struct Variant {
+  SizeTest accepts;
+  // `inputs` holds a handle for each of `tensors` and then one for each input, which must be contiguous. The function
+  // takes over those handles, and gives a new one for each output, with any strides. It throws a std::exception if a
+  // check in the model or an aoti_torch_* function fails. It is null if the model fails in Python for these sizes.
+  void (*run)(AtenTensorOpaque** inputs, AtenTensorOpaque** outputs);
+  std::span<const std::int32_t> tensors;  // Positions in Model::tensors.
+  const char* refusal;                    // Why the model fails, if `run` is null.
+};
+
+// A call is checked in this order: the inputs' count, types, ranks and ranges; each condition; and the variants, of
+// which the first that accepts the sizes decides. If none does, the call is refused.
+struct Entry {
+  const char* name;
+  std::span<const Input> inputs;
+  std::span<const std::int32_t> output_types;
+  std::span<const Condition> conditions;
+  std::span<const Variant> variants;
+};
+
+// The start of a weights file, in little-endian order. Each tensor starts at a multiple of 64 bytes, and at least 64
+// bytes follow the last one.
+struct WeightsHeader {
+  static constexpr std::uint64_t kFormat = 1;
+
+  char magic[16];  // "crosstorch model", without a terminator.
+  std::uint64_t format;
+  std::uint64_t size;       // Of the whole file.
+  std::uint8_t digest[32];  // The SHA-256 of the tensors' descriptions and of all that follows this header.
+};
+
+struct Model {
+  std::span<const Entry> entries;
+  std::span<const StoredTensor> tensors;
+  WeightsHeader weights;
+};
+
+extern const Model kModel;
+
+}  // namespace crosstorch::compiled
