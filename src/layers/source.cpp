@@ -67,6 +67,22 @@ void write_toolchain(const Step& step, const fs::path& tree, const Target& targe
   for (const auto& [name, script] : compiler_scripts(data, tools, target)) write_program(tree / "bin" / name, script);
 }
 
+// The files that the recipe's `data` names and its `omit` does not.
+Overlay data_files_of(const Step& step, const DataFolders& data) {
+  const SourceRules& rules = step.recipe.source();
+  Overlay files;
+  for (const auto& path : rules.data) {
+    fs::path found = data.require(path);
+    if (!fs::is_directory(found)) {
+      files[path] = found;
+      continue;
+    }
+    for (const auto& name : list_tree(found)) files[fs::path(path) / name] = found / name;
+  }
+  std::erase_if(files, [&](const auto& file) { return any_glob_matches(rules.omit, file.first); });
+  return files;
+}
+
 }  // namespace
 
 fs::path build_tree_of(const Step& step, const Plan& plan, const HostTools& tools, const Store& store) {
@@ -77,6 +93,7 @@ StringMap SourceProvider::inputs(const Step& step) const {
   StringMap found = {{"compiler", compiler_of(step, tools_)}};
   if (!step.local.source.empty())
     found["own source"] = SourcePart{step.local.source, step.local.folder, step.recipe.source().omit}.digest();
+  for (const auto& [path, file] : data_files_of(step, data_)) found[path] = sha256_of_file(file);
   if (has(step.recipe.source().needs, "fortran")) found["fortran compiler"] = identify(tools_.gfortran);
   if (step.runs_nvcc()) found["nvcc"] = tools_.toolkit.value().facts.version;
   if (step.kind == StepKind::kHostTools) return found;
@@ -94,7 +111,7 @@ void SourceProvider::make(const Step& step, const Layers& earlier, Layer& layer)
   guard.share_with_children();
   SourceTree tree(folder, step, plan_.target, tools_);
   std::string inputs = tree.merge_dependencies(earlier);
-  layer.report.fixes = tree.update_source(downloader_, progress_);
+  layer.report.fixes = tree.update_source(downloader_, data_files_of(step, data_), progress_);
 
   bool is_for_target = step.kind == StepKind::kSource;
   if (is_for_target) write_toolchain(step, folder, plan_.target, tools_, data_);

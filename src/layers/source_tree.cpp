@@ -73,7 +73,8 @@ std::string SourceTree::merge_dependencies(const Layers& earlier) const {
   return digests;
 }
 
-std::vector<FixReport> SourceTree::update_source(const Downloader& downloader, Progress& progress) const {
+std::vector<FixReport> SourceTree::update_source(const Downloader& downloader, const Overlay& data,
+                                                 Progress& progress) const {
   const ProviderRecipe& recipe = step_.recipe;
   fs::path fresh = folder_ / "fresh";
   make_empty_folder(fresh);
@@ -81,6 +82,7 @@ std::vector<FixReport> SourceTree::update_source(const Downloader& downloader, P
   if (is_local) SourcePart{step_.local.source, step_.local.folder, recipe.source().omit}.copy(fresh);
   for (const auto& archive : recipe.archives) extract_archive(archive, downloader, fresh, placeholders_);
   for (const auto& path : glob_tree(fresh, recipe.source().omit)) fs::remove(fresh / path);
+  for (const auto& [path, file] : data) write_file(fresh / path, read_file(file));
   write_files(recipe, fresh, placeholders_);
   auto reports = apply_fixes(recipe.fixes, fresh, placeholders_, !is_local);
   for (size_t i = 0; i < reports.size(); ++i) {

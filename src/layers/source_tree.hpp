@@ -4,6 +4,7 @@
 #include "compile/cmake_driver.hpp"
 #include "fetch/download.hpp"
 #include "layers/provider.hpp"
+#include "os/tree.hpp"
 
 namespace crosstorch {
 
@@ -19,7 +20,7 @@ class SourceTree {
   // Updates the sysroot and the host tools from the earlier layers. Returns the digests of those layers.
   std::string merge_dependencies(const Layers& earlier) const;
   // Unpacks and fixes the source in a new folder, then copies only the changed files into the tree.
-  std::vector<FixReport> update_source(const Downloader& downloader, Progress& progress) const;
+  std::vector<FixReport> update_source(const Downloader& downloader, const Overlay& data, Progress& progress) const;
   // Installs what was built into the layer, checks it, and removes the tree's paths from it.
   void install(const Layer& layer) const;
 

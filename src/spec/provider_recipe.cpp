@@ -103,6 +103,13 @@ Strings read_needs(const Table& table) {
   return table.texts("needs");
 }
 
+Strings read_data_paths(const Table& table) {
+  for (const auto& path : table.texts("data")) {
+    if (!stays_inside(path)) throw table.error_at_key("data", "a path in 'data' must be relative and stay inside");
+  }
+  return table.texts("data");
+}
+
 ConditionalSettings read_when(const Table& table, bool is_built) {
   Strings keys = {"cflags", "depends", "suggests", "move", "links", "drop", "take"};
   if (is_built)
@@ -312,6 +319,7 @@ SourceRules read_source_rules(const Table& table, const fs::path& folder, const 
   SourceRules rules{.tools = table.texts("tools"),
                     .needs = read_needs(table),
                     .omit = table.texts("omit"),
+                    .data = read_data_paths(table),
                     .whole_archives = table.texts("whole_archives"),
                     .checkout = read_checkout_rules(table.table("own")),
                     .job = read_job(table),
@@ -331,7 +339,7 @@ ProviderRecipe read_source(const fs::path& folder) {
   ProviderRecipe recipe =
       read_common(table, folder,
                   concatenated({"release", "licenses", "tools", "needs", "environment", "generate", "disk_mb",
-                                "job_memory_mb", "host", "host_only", "omit", "own", "whole_archives"},
+                                "job_memory_mb", "host", "host_only", "omit", "own", "whole_archives", "data"},
                                job_keys));
   recipe.releases = read_releases(table, {"gcc", "beside"});
   recipe.licenses = read_licenses(table);

@@ -248,6 +248,7 @@ struct SourceRules {
   CudaRange cuda;
   ToolRange accepts;
   Strings omit;
+  Strings data;  // Files and folders of the data folders that are part of the source.
   Strings whole_archives;
   CheckoutRules checkout;
   CmakeJob job;

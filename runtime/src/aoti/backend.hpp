@@ -23,8 +23,8 @@ struct TensorLayout {
   std::span<const std::int64_t> strides;
 };
 
-// A weight on memory that never changes, outlives the tensor and is followed by 64 readable bytes. Threads may use it at
-// the same time. If the memory is a mapped file, its pages may be released once the weight is packed.
+// A weight on memory that never changes, outlives the tensor and is followed by 64 readable bytes. Threads may use it
+// at the same time. If the memory is a mapped file, its pages may be released once the weight is packed.
 Handle weight_tensor(const void* data, const TensorLayout& layout, bool is_mapped);
 // A state tensor on new memory, filled with zeros.
 Handle state_tensor(const TensorLayout& layout);
