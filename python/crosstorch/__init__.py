@@ -1,0 +1,1 @@
+"""The parts of crosstorch that call torch, and the Python binding of a deployed library."""

@@ -1,0 +1,1 @@
+"""Turns torch.export archives into C++ sources and a weights file."""

@@ -1,0 +1,102 @@
+"""The sequence of the compile stage: trace, rewrite, generate code for each variant, and write the folder."""
+
+from pathlib import Path
+
+import torch
+
+from ..errors import BadInput
+from . import inductor
+from .graph import Graph
+from .load import Program, Stored
+from .operators import Operators
+from .output import write_sources
+from .passes.activations import fuse_activations
+from .passes.adaptive_pooling import pool_any_size
+from .passes.attention import use_runtime_attention
+from .passes.batch_norm import fold_batch_norm
+from .passes.constants import fold_constants, lift_literals
+from .passes.empty_results import skip_empty_results
+from .passes.layers import use_runtime_layers
+from .passes.strides import pin_strides
+from .passes.value_checks import check_values
+from .state import share_state
+from .tables import Entry
+from .trace import Trace
+from .training_mode import refuse_training_mode
+from .variants import Search
+from .weights import WeightsFile
+
+aten = torch.ops.aten
+
+# The runtime's operators replace these, so tracing must not decompose them.
+WHOLE_OPERATORS = (aten.linear.default, aten.matmul.default, aten.scaled_dot_product_attention.default)
+
+
+def rewrite(graph: Graph, operators: Operators | None) -> None:
+    lift_literals(graph)
+    fold_batch_norm(graph)
+    fold_constants(graph)
+    check_values(graph)
+    skip_empty_results(graph)
+    pool_any_size(graph)
+    if operators:
+        graph.remove_unused()
+        pin_strides(graph)
+        use_runtime_layers(graph)
+        use_runtime_attention(graph)
+        fuse_activations(graph, operators)
+    graph.remove_unused()
+
+
+class Compiler:
+    def __init__(self, programs: list[Program], compiler: list[str], operators: Operators | None) -> None:
+        """`compiler` is the target's, with its flags. Without `operators`, the code is for libtorch."""
+        self.programs = programs
+        self.compiler = compiler
+        self.operators = operators
+        self.kept = WHOLE_OPERATORS if operators else ()
+        self.state: list[Stored] = []
+
+    def compile(self, folder: Path) -> list[Entry]:
+        for program in self.programs:
+            refuse_training_mode(program)
+        with inductor.portable_tracing(), (folder / "model.weights").open("wb") as stream:
+            traces = [Trace(program, program.sizes.example) for program in self.programs]
+            graphs, written = zip(*(trace.record(self.kept) for trace in traces), strict=True)
+            self.state = share_state(self.programs, list(written))
+            weights = WeightsFile(stream)
+            entries = [self.compile_entry(*each, weights) for each in zip(traces, graphs, written, strict=True)]
+            write_sources(folder, entries, weights, self.compiler, self.operators)
+        return entries
+
+    def compile_entry(self, first: Trace, graph: Graph, written: set[int], weights: WeightsFile) -> Entry:
+        program = first.program
+
+        def record(trace: Trace) -> Graph:
+            graph, changed = trace.record(self.kept)
+            if not changed <= written:
+                raise ValueError("the model writes other tensors than it does for the example")
+            return graph
+
+        if not graph.module.graph.output_node().args[0] and not written:
+            raise BadInput("the model returns no tensor or number, and changes none")
+        coverage = Search(program, record, lambda each: self.build(program, each, weights)).run(first, graph)
+        return Entry(
+            program, coverage, {index - len(program.stored) for index in written if index >= len(program.stored)}
+        )
+
+    def build(self, program: Program, graph: Graph, weights: WeightsFile) -> inductor.Code:
+        placeholders = graph.module.graph.find_nodes(op="placeholder")
+        stored = dict(zip(placeholders, program.stored, strict=False))
+        inputs = placeholders[len(stored) :]
+        state = {node: each for node, each in stored.items() if any(each is other for other in self.state)}
+        graph.weights = {node: each.value for node, each in stored.items() if node not in state}
+        rewrite(graph, self.operators)
+        arguments = [node for node in graph.module.graph.find_nodes(op="placeholder") if node not in inputs]
+        code = inductor.generate(graph, self.compiler, self.operators)
+        code.arguments = [weights.add("constant", each) for each in code.constants]
+        for node in arguments:
+            name = stored[node].names[0] if node in stored else "folded"
+            value = state[node].value if node in state else graph.weights[node]
+            code.arguments.append(weights.add(name, value, node in state))
+        return code

@@ -1,0 +1,135 @@
+"""An exported program as a function of plain tensors: first those that it stores, and then the user's inputs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export.graph_signature import InputKind, OutputKind
+
+from ..errors import BadInput
+from .archive import open_archive
+from .graph import is_dense
+from .sizes import SizeSpace
+
+STORED_KINDS = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
+SCALAR_TYPES = (
+    (bool | torch.SymBool, torch.bool),
+    (int | torch.SymInt, torch.int64),
+    (float | torch.SymFloat, torch.float64),
+)
+
+
+@dataclass
+class Stored:
+    """A parameter, a buffer or a tensor attribute. Tied ones are a single tensor with several names."""
+
+    names: list[str]
+    value: torch.Tensor
+
+
+@dataclass
+class Input:
+    name: str
+    dtype: torch.dtype
+
+
+def layout_of(tensor: torch.Tensor) -> tuple[Any, ...]:
+    return tuple(tensor.shape), tensor.stride(), tensor.storage_offset()
+
+
+def as_tensor(value: Any) -> torch.Tensor:
+    for kind, dtype in SCALAR_TYPES:
+        if isinstance(value, kind):
+            return torch.scalar_tensor(value, dtype=dtype)
+    if not isinstance(value, torch.Tensor):
+        raise BadInput(f"the model returns a {type(value).__name__}", "return tensors, or containers of tensors")
+    return value
+
+
+class Program:
+    def __init__(self, name: str, exported: Any, examples: Sequence[torch.Tensor] = ()) -> None:
+        self.name = name
+        self.module: torch.fx.GraphModule = exported.graph_module
+        self.signature = exported.graph_signature
+        self.stored: list[Stored] = []
+        self.inputs: list[Input] = []
+        # For each placeholder of the module, the function that takes its value from the tensors of a call.
+        self.readers: dict[str, Callable[[Sequence[torch.Tensor]], Any]] = {}
+        self.collect_stored(exported)
+        arguments = self.collect_inputs()
+        self.sizes = SizeSpace(exported, arguments)
+        self.examples = list(examples) if len(examples) == len(self.inputs) else None
+
+    @staticmethod
+    def load(name: str, file: Path) -> "Program":
+        return Program(name, *open_archive(file))
+
+    def collect_stored(self, exported: Any) -> None:
+        """Tensors that share memory become one stored tensor, so that a write to one is seen by the others."""
+        values = exported.constants | exported.state_dict
+        groups: dict[object, list[tuple[Any, torch.Tensor]]] = {}
+        for spec in self.signature.input_specs:
+            if spec.kind in STORED_KINDS:
+                tensor = values[spec.target].detach()
+                if type(tensor) is not torch.Tensor or tensor.layout != torch.strided:
+                    raise BadInput(
+                        f"the model's tensor {spec.target} is a {type(tensor).__name__} with the layout {tensor.layout}",
+                        "store it as a plain dense tensor; for torchao, call unwrap_tensor_subclass before exporting",
+                    )
+                key = tensor.untyped_storage().data_ptr() or spec.target, tensor.dtype
+                groups.setdefault(key, []).append((spec, tensor))
+            elif spec.kind != InputKind.USER_INPUT:
+                raise BadInput(f"the model holds the object {spec.arg.name}, which is no tensor", "export it without")
+        for members in groups.values():
+            self.add_stored(members)
+
+    def add_stored(self, members: list[tuple[Any, torch.Tensor]]) -> None:
+        index, value = len(self.stored), members[0][1]
+        is_one_view = len({layout_of(tensor) for _, tensor in members}) == 1 and is_dense(value)
+        if not is_one_view:
+            value = value.as_strided([value.untyped_storage().nbytes() // value.element_size()], [1], 0)
+        elif value.storage_offset():
+            value = value.clone()
+        self.stored.append(Stored([spec.target for spec, _ in members], value))
+        for spec, tensor in members:
+            self.readers[spec.arg.name] = reader(index, None if is_one_view else layout_of(tensor))
+
+    def collect_inputs(self) -> dict[str, Any]:
+        """Returns the flattened arguments by name: a fake tensor for each tensor, and a value for anything else."""
+        recorded = {node.name: node.meta.get("val") for node in self.module.graph.find_nodes(op="placeholder")}
+        arguments = {}
+        for spec in self.signature.input_specs:
+            if spec.kind != InputKind.USER_INPUT:
+                continue
+            name = spec.arg.name
+            value = spec.arg.value if hasattr(spec.arg, "value") else recorded[name]
+            if isinstance(value, torch.Tensor):
+                self.readers[name] = reader(len(self.stored) + len(self.inputs), None)
+                self.inputs.append(Input(name, value.dtype))
+            else:
+                value = value.node.hint if isinstance(value, torch.SymInt | torch.SymFloat) else value
+                self.readers[name] = constant_reader(value)
+            arguments[name] = value
+        return arguments
+
+    def call(self, tensors: Sequence[torch.Tensor], run: Callable[..., Any] | None = None) -> list[torch.Tensor]:
+        """Returns the flattened outputs, and writes to the tensors that the model changes. `run` replaces the module."""
+        specs = self.signature.input_specs
+        values = {spec.arg.name: self.readers[spec.arg.name](tensors) for spec in specs}
+        stored = {spec.target: values[spec.arg.name] for spec in specs if spec.kind in STORED_KINDS}
+        results = list(zip(self.signature.output_specs, (run or self.module)(*values.values()), strict=True))
+        for spec, value in results:
+            if spec.kind != OutputKind.USER_OUTPUT:
+                (values if spec.kind == OutputKind.USER_INPUT_MUTATION else stored)[spec.target].copy_(value)
+        outputs = [value for spec, value in results if spec.kind == OutputKind.USER_OUTPUT]
+        return [as_tensor(value) for value in outputs if value is not None and not isinstance(value, str)]
+
+
+def reader(index: int, view: tuple[Any, ...] | None) -> Callable[[Sequence[torch.Tensor]], torch.Tensor]:
+    return lambda tensors: tensors[index].as_strided(*view) if view else tensors[index]
+
+
+def constant_reader(value: Any) -> Callable[[Sequence[torch.Tensor]], Any]:
+    return lambda _: value

@@ -1,0 +1,1 @@
+"""Runs a model in Python, and compares the results of a bundle with those."""
