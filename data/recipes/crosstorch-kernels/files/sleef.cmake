@@ -3,6 +3,8 @@
 include(CheckSymbolExists)
 set(sleef "${sources}/sleef/src")
 file(STRINGS "${sleef}/libm/funcproto.h" functions REGEX "^ *{ \"")
+set(shared_files "${sleef}/common/common.c" "${sleef}/libm/rempitab.c")
+set_property(SOURCE ${shared_files} PROPERTY INCLUDE_DIRECTORIES "${sleef}/common")
 set(source_suffixes "" _u1 _u05 _u35 _u15 _u3500)
 
 # Appends the functions for one element type to `names` and `declarations`.
@@ -45,13 +47,12 @@ function(add_sleef set macro header floats float_vector doubles double_vector)
   target_compile_definitions(sleef_${lower} PRIVATE ENABLE_${set} DORENAME)
   target_compile_options(sleef_${lower} PRIVATE -ffp-contract=off -fno-trapping-math -fno-strict-aliasing -w)
   target_include_directories(sleef_${lower} PRIVATE "${sleef}/arch" "${sleef}/common" "${PROJECT_BINARY_DIR}/sleef")
-  target_sources(kernels PRIVATE $<TARGET_OBJECTS:sleef_${lower}> "${sleef}/libm/rempitab.c")
+  target_sources(kernels PRIVATE $<TARGET_OBJECTS:sleef_${lower}> ${shared_files})
 endfunction()
 
 add_sleef(ADVSIMD __aarch64__ arm_neon.h 4 float32x4_t 2 float64x2_t)
 add_sleef(AVX2 __AVX2__ immintrin.h 8 __m256 4 __m256d)
 add_sleef(AVX512F __AVX512F__ immintrin.h 16 __m512 8 __m512d)
-set_property(SOURCE "${sleef}/libm/rempitab.c" PROPERTY INCLUDE_DIRECTORIES "${sleef}/common")
 file(GENERATE OUTPUT sleef/sleef-config.h CONTENT "")
 file(GENERATE OUTPUT sleef.h CONTENT "#pragma once\n${includes}extern \"C\" {\n${declarations}}\n")
 install(FILES "${PROJECT_BINARY_DIR}/sleef.h" DESTINATION ${headers})
