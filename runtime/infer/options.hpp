@@ -1,0 +1,32 @@
+// The command line of infer. docs/deploy.md describes it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace crosstorch::infer {
+
+inline constexpr const char* kUsage =
+    "usage: infer [-o FOLDER] [--entry ENTRY] [--threads N] [--repeat N] INPUT...\n"
+    "Runs the model and writes its outputs to FOLDER/0.npy, 1.npy and so on (default: the current folder).\n"
+    "An INPUT is a .npy file, or a JPEG or PNG file where the model takes a uint8 image.\n"
+    "  --entry ENTRY   the entry point to run (default: the first)\n"
+    "  --threads N     the number of threads (default: OMP_NUM_THREADS, or all the cores that it may use)\n"
+    "  --repeat N      then run the model N more times, and print the median time\n"
+    "  --calls FOLDER  instead, make the calls that FOLDER/calls.txt lists, as the check of crosstorch deploy does\n";
+
+struct Options {
+  std::string folder = ".";
+  std::optional<std::string> entry;
+  std::optional<std::string> calls;
+  int threads = 0;
+  int repeat = 0;
+  bool help = false;
+  std::vector<std::string> inputs;
+};
+
+// Also reads OMP_NUM_THREADS. Throws BadInput.
+Options parse_options(const std::vector<std::string>& words);
+
+}  // namespace crosstorch::infer
