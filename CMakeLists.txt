@@ -51,20 +51,19 @@ set_target_properties(crosstorch crosstorch_core PROPERTIES UNITY_BUILD_MODE GRO
 set_property(SOURCE src/cli/main.cpp PROPERTY COMPILE_DEFINITIONS CROSSTORCH_VERSION="${PROJECT_VERSION}")
 
 # The program looks for its data beside itself, so the build folder is usable in place, also without the checkout.
-if(NOT PROJECT_SOURCE_DIR STREQUAL PROJECT_BINARY_DIR)
-  file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*)
-  file(CONFIGURE OUTPUT data.list CONTENT "${data_files}" @ONLY)
-  add_custom_command(
-    OUTPUT data.stamp
-    COMMAND "${CMAKE_COMMAND}" -E rm -rf crosstorch-data
-    COMMAND "${CMAKE_COMMAND}" -E copy_directory "${PROJECT_SOURCE_DIR}/data" crosstorch-data
-    COMMAND "${CMAKE_COMMAND}" -E touch data.stamp
-    DEPENDS ${data_files} "${PROJECT_BINARY_DIR}/data.list"
-    COMMENT "Copying targets and recipes"
-    VERBATIM)
-  add_custom_target(crosstorch_data DEPENDS data.stamp)
-  add_dependencies(crosstorch crosstorch_data)
-endif()
+# Copying keeps each file's time, so that a deploy recompiles only the runtime's sources that have changed.
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/* runtime/* python/*.py)
+list(FILTER data_files EXCLUDE REGEX "/(runtime|python)/tests/")
+file(CONFIGURE OUTPUT data.list CONTENT "${data_files}" @ONLY)
+add_custom_command(
+  OUTPUT data.stamp
+  COMMAND "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/packaging/copy-data.cmake"
+  COMMAND "${CMAKE_COMMAND}" -E touch data.stamp
+  DEPENDS ${data_files} "${PROJECT_BINARY_DIR}/data.list"
+  COMMENT "Copying the data, the runtime's sources and the Python package"
+  VERBATIM)
+add_custom_target(crosstorch_data DEPENDS data.stamp)
+add_dependencies(crosstorch crosstorch_data)
 
 add_subdirectory(packaging)
 

@@ -1,5 +1,5 @@
 install(TARGETS crosstorch DESTINATION bin)
-install(DIRECTORY ../data/ DESTINATION share/crosstorch)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/crosstorch-data/" DESTINATION share/crosstorch)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/crosstorch)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/crosstorch)
 install(FILES ../LICENSE DESTINATION share/doc/crosstorch RENAME copyright)

@@ -56,9 +56,9 @@ def run(request: Any) -> dict[str, Any]:
         except errors.Unsupported as error:
             return {"status": "unsupported", "message": str(error), "missing": list(error.missing)}
         except errors.BadInput as error:
-            if error.__cause__:
+            if has_details := not error.help:
                 traceback.print_exc()
-            return {"status": "bad_input", "message": str(error), "help": error.help}
+            return {"status": "bad_input", "message": str(error), "help": error.help, "has_details": has_details}
 
 
 def main() -> None:

@@ -53,7 +53,7 @@ def compile_exported(request: Request) -> dict[str, Any]:
     except (BadInput, Unsupported, OSError, MemoryError):
         raise
     except Exception as error:
-        raise BadInput(f"torch cannot compile the model: {reason_of(error)}", "the log has the details") from error
+        raise BadInput(f"torch cannot compile the model: {reason_of(error)}") from error
     forms = [pair for each in programs for pair in zip(each.inputs, each.sizes.shapes(each.sizes.ranges), strict=True)]
     result: dict[str, Any] = {
         "notes": [note for entry in entries for note in entry.coverage.notes],

@@ -90,7 +90,7 @@ class Bundler {
 
   // Writes the binaries and the licences, and returns the binaries. Mach-O files are neither stripped nor edited, so
   // that their signatures stay valid.
-  std::vector<BundledFile> write(const fs::path& draft, const fs::path& debug) const {
+  std::vector<BundledFile> write(const fs::path& draft, const fs::path& debug, bool needs_all_licenses) const {
     for (const auto& [path, entry] : layout()) {
       if (entry.file.empty()) {
         make_link(draft / path, entry.link);
@@ -102,7 +102,7 @@ class Bundler {
     StringMap owners = read_file_owners(sdk_.folder);
     std::vector<BundledFile> files;
     // All licences are shipped if the packages are not known, as for a static program.
-    bool needs_all_licenses = !uses_glibc_ || contents_.program().binary.elf().interpreter.empty();
+    needs_all_licenses |= !uses_glibc_ || contents_.program().binary.elf().interpreter.empty();
     for (const auto& member : contents_.members) {
       if (!is_shipped(member)) continue;
       fs::path file = draft / path_of(member);
@@ -206,7 +206,7 @@ Bundle make_bundle(const Sdk& sdk, const BundleRequest& request, Progress& progr
   bundler.choose_launcher(request.glibc, output.scratch(), progress);
   Bundle bundle{paths.output, paths.debug, bundler.has_loader()};
   if (request.slim) bundle.slim = bundler.make_slim(request, output.scratch(), progress);
-  bundle.files = bundler.write(output.draft(), output.debug_draft());
+  bundle.files = bundler.write(output.draft(), output.debug_draft(), request.ships_all_licenses);
   add_extra_files(request.extra_files, output.draft());
   bundle.bytes = tree_bytes(output.draft());
   output.install(request.check);

@@ -52,6 +52,12 @@ Arguments& Arguments::required(const std::string& name, const std::string& label
   return *this;
 }
 
+Arguments& Arguments::several(const std::string& name, const std::string& label, Strings& values,
+                              const std::string& help) {
+  app_.add_option(name, values, help)->type_name(label)->required();
+  return *this;
+}
+
 Arguments& Arguments::repeated(const std::string& name, const std::string& label, Strings& values,
                                const std::string& help) {
   app_.add_option(name, values, help)->type_name(label)->allow_extra_args(false);

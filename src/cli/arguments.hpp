@@ -45,6 +45,8 @@ class Arguments {
   Arguments& optional(const std::string& name, const std::string& label, std::string& value, const std::string& help);
   Arguments& required(const std::string& name, const std::string& label, std::string& value, const std::string& help);
   Arguments& repeated(const std::string& name, const std::string& label, Strings& values, const std::string& help);
+  // Declares a positional argument that takes all the words.
+  Arguments& several(const std::string& name, const std::string& label, Strings& values, const std::string& help);
   // Accepts an integer from 1 to `maximum`.
   Arguments& count(const std::string& name, int& value, const std::string& help, int maximum = 4096);
   // Collects all words after `--`, or from the first positional argument on. At least one word is required.

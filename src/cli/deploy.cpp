@@ -13,13 +13,14 @@ namespace crosstorch {
 namespace {
 
 struct DeployFlags {
-  std::string model;
-  std::string target;
+  Strings words;  // The models, and then the target.
   std::string output;
   Strings inputs;
   std::string on;
   std::string tolerance;
+  std::string name = "model";
   bool slim = false;
+  bool library = false;
   bool json = false;
   BuildOptions build;
 };
@@ -30,7 +31,7 @@ Request sdk_options(const DeployFlags& flags) {
   request.wanted.clear();
   request.apt.clear();
   request.python.clear();
-  request.target = flags.target;
+  request.target = flags.words.back();
   return apply_build_options(flags.build, request);
 }
 
@@ -39,14 +40,20 @@ DeployRequest deploy_request(const DeployFlags& flags) {
   if (!flags.tolerance.empty() && !RE2::FullMatch(flags.tolerance, R"((\d+\.?\d*|\.\d+)([eE]-?\d\d?)?)")) {
     throw bad_input(fmt::format("--tolerance takes a number such as 0.01, not '{}'", flags.tolerance));
   }
+  if (flags.words.size() < 2) throw bad_input("deploy needs a model and a target", "see crosstorch deploy --help");
+  if (!RE2::FullMatch(flags.name, R"([A-Za-z]\w{0,99})")) {
+    throw bad_input(fmt::format("--name takes a C identifier, not '{}'", flags.name));
+  }
   Request sdk = sdk_options(flags);
   // The key `slim` means this command's --slim, which needs no slim SDK.
   bool slim = std::exchange(sdk.is_slim, false) || flags.slim;
-  return {.model = flags.model,
-          .inputs = {flags.inputs.begin(), flags.inputs.end()},
+  return {.models = {flags.words.begin(), flags.words.end() - 1},
+          .inputs = flags.inputs,
           .output = expand_home(flags.output),
           .sdk = sdk,
           .slim = slim,
+          .is_library = flags.library,
+          .name = flags.name,
           .on = flags.on,
           .tolerance = flags.tolerance,
           .timeout_seconds = sdk.timeout_seconds > 0 ? sdk.timeout_seconds : kDefaultTimeoutSeconds,
@@ -57,55 +64,55 @@ DeployRequest deploy_request(const DeployFlags& flags) {
 std::string board_command(const Deployment& result, const DeployFlags& flags) {
   std::string folder = result.output.filename();
   if (!fs::is_directory(result.output)) RE2::Replace(&folder, R"(\.(tar(\.\w+)?|tgz)$)", "");
+  if (flags.library) return fmt::format("cc app.c -I{0}/include -L{0} -l{1}", shell_word(folder), flags.name);
+  const EntryPoint& entry = result.entries.front();
   Strings words = {folder + "/infer", "-o", "outputs"};
-  for (const auto& input : flags.inputs) words.push_back(fs::path(input).filename());
-  if (flags.inputs.empty() && result.model.format == Model::Format::kExported) {
-    for (const auto& argument : result.model.methods.front().arguments) words.push_back(argument.name + ".npy");
+  for (const auto& input : entry.inputs) words.push_back(input.filename());
+  if (entry.inputs.empty() && entry.model.format == Model::Format::kExported) {
+    for (const auto& argument : entry.model.methods.front().arguments) words.push_back(argument.name + ".npy");
   }
   return shell_line(words);
-}
-
-double largest_difference(const Deployment& result) {
-  double largest = 0;
-  for (const auto& output : result.outputs) largest = std::max(largest, output.difference);
-  return largest;
 }
 
 void print_deployment(const Deployment& result, const DeployFlags& flags) {
   fmt::print("{}: {:.1f} MB for {}, of which {:.1f} MB are weights, with {}\n", flags.output,
              static_cast<double>(result.bytes) / 1e6, result.target, static_cast<double>(result.weight_bytes) / 1e6,
-             result.is_slim ? "the slim runtime" : "libtorch " + result.torch);
+             result.has_small_runtime ? "the slim runtime" : "libtorch " + result.torch);
   if (!result.missing.empty()) fmt::print("it is not slim: the slim runtime lacks {}\n", join(result.missing, ", "));
-  for (size_t i = 0; i < result.outputs.size(); ++i) {
-    const OutputComparison& output = result.outputs[i];
-    fmt::print("  output {}: {} [{}] differs by {:.2g} ({:.2g} allowed)\n", i, output.type,
+  std::map<std::string, int> counts;
+  for (const OutputComparison& output : result.check.outputs) {
+    fmt::print("  {}output {}: {} [{}] differs by {:.2g} ({:.2g} allowed)\n",
+               result.entries.size() > 1 ? output.entry + ", " : "", counts[output.entry]++, output.type,
                fmt::join(output.shape, ", "), output.difference, output.allowed);
   }
   if (result.ran_on.empty()) {
     fmt::print("unverified: the bundle was not run\n");
   } else {
-    fmt::print("matches Python on {}: the largest difference is {:.2g}\n", result.ran_on, largest_difference(result));
+    fmt::print("checked {}\n", result.checked);
+    fmt::print("matches Python on {}: the largest difference is {:.2g}\n", result.ran_on, result.check.largest_difference);
   }
-  fmt::print("copy {} to the board, {}and run: {}\n", flags.output,
-             fs::is_directory(result.output) ? "" : "unpack it, ", board_command(result, flags));
+  std::string use = flags.library ? fmt::format("import {} in Python or build a program", flags.name) : "run";
+  fmt::print("copy {} to the board, {}and {}: {}\n", flags.output, fs::is_directory(result.output) ? "" : "unpack it, ",
+             use, board_command(result, flags));
 }
 
 void print_deployment_as_json(const Deployment& result, const DeployFlags& flags) {
   using Json = nlohmann::ordered_json;
   Json outputs = Json::array();
-  for (const auto& each : result.outputs) {
+  for (const auto& each : result.check.outputs) {
     outputs.push_back(
-        {{"type", each.type}, {"shape", each.shape}, {"difference", each.difference}, {"allowed", each.allowed}});
+        {{"entry", each.entry}, {"type", each.type}, {"shape", each.shape}, {"difference", each.difference}, {"allowed", each.allowed}});
   }
   print_json(Json{{"output", result.output.native()},
                   {"target", result.target},
                   {"torch", result.torch},
-                  {"runtime", result.is_slim ? "slim" : "libtorch"},
+                  {"runtime", result.has_small_runtime ? "slim" : "libtorch"},
                   {"missing", result.missing},
                   {"bytes", result.bytes},
                   {"weight_bytes", result.weight_bytes},
                   {"ran_on", result.ran_on},
-                  {"largest_difference", result.outputs.empty() ? Json() : Json(largest_difference(result))},
+                  {"checked", result.checked},
+                  {"largest_difference", result.ran_on.empty() ? Json() : Json(result.check.largest_difference)},
                   {"outputs", outputs},
                   {"command", board_command(result, flags)}});
 }
@@ -124,15 +131,18 @@ int run_deploy(const DeployFlags& flags) {
 void add_deploy(Arguments& program) {
   auto flags = std::make_shared<DeployFlags>();
   Arguments command =
-      program.command("deploy", "Turn a model file into a program for the device, checked against Python");
-  command.required("model", "", flags->model, "A torch.export .pt2 or a TorchScript .pt; loading it can run its code")
-      .required("target", "", flags->target, "A name, an alias, a TOML file, or native")
+      program.command("deploy", "Turn a model file into a program or a library for the device, checked against Python");
+  command.several("models-and-target", "[ENTRY=]MODEL... TARGET", flags->words,
+                  "Each model is a torch.export .pt2, or the one model is a TorchScript .pt; loading it can run its code. "
+                  "The target is a name, an alias, a TOML file, or native")
       .required("-o,--output", "DIR", flags->output, "Where the bundle goes")
-      .repeated("--input", "FILE.npy", flags->inputs, "One for each input, in order (default: a .pt2's examples)")
+      .repeated("--input", "[ENTRY=]FILE", flags->inputs, "A .npy file or an image for each input, in order (default: a .pt2's examples)")
       .flag("--slim", flags->slim, "Ship a small runtime instead of libtorch, if the model allows it")
+      .flag("--library", flags->library, "Make a library with a C header and a Python module, instead of infer")
+      .optional("--name", "NAME", flags->name, "Replaces 'model' in the library's file names and symbols")
       .optional("--on", "WHERE", flags->on, kRunnerHelp)
       .optional("--tolerance", "SHARE", flags->tolerance,
-                "The difference allowed, as a share of an output's largest value");
+                "The difference allowed, as a share of an output's typical magnitude");
   add_build_options(command, flags->build);
   command.flag("--json", flags->json, "Print JSON").action([flags] { return run_deploy(*flags); });
 }

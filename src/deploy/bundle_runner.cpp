@@ -37,9 +37,8 @@ ProcessResult BundleRunner::run_here(const InferRun& job, const Sdk& sdk) const 
   write_emulated_cpu(empty_sdk.path() / "sysroot", target_, *data_);
   bool has_loader = present(job.bundle / "lib/ld.so");
   auto runner = make_runner(on_, has_loader ? empty_sdk.path() : sdk.folder, target_, HostTools::find(target_));
-  Strings arguments = {"-o", job.outputs};
-  for (const auto& input : job.inputs) arguments.push_back(fs::absolute(input));
-  Command command = runner->command(job.bundle / "infer", arguments, clean_environment());
+  Command command =
+      runner->command(job.bundle / "infer", {"--calls", job.calls, "-o", job.outputs}, clean_environment());
   command.timeout_seconds = job.timeout_seconds;
   return runner->finish(capture(command));
 }
@@ -48,24 +47,19 @@ ProcessResult BundleRunner::run_on_board(const InferRun& job) {
   ArchiveEntries entries;
   for (const auto& path : list_tree(job.bundle))
     entries.emplace_back("bundle/" + path, ArchiveEntry::of(job.bundle / path));
-  for (size_t i = 0; i < job.inputs.size(); ++i) {
-    entries.emplace_back(fmt::format("input{}.npy", i), ArchiveEntry::of(fs::canonical(job.inputs[i])));
-  }
-  std::uintmax_t kilobytes = kOutputKilobytes + (tree_bytes(job.bundle) / 1024);
-  for (const auto& input : job.inputs) kilobytes += fs::file_size(input) / 1024;
+  for (const auto& path : list_tree(job.calls)) entries.emplace_back("calls/" + path, ArchiveEntry::of(job.calls / path));
+  std::uintmax_t kilobytes = kOutputKilobytes + ((tree_bytes(job.bundle) + tree_bytes(job.calls)) / 1024);
   if (board_folder_.empty()) board_folder_ = board_->make_folder(kilobytes);
   std::string files = board_folder_ + "/files";
   board_->upload(entries, files);
 
-  Strings words = {files + "/bundle/infer", "-o", files + "/outputs"};
-  for (size_t i = 0; i < job.inputs.size(); ++i) words.push_back(fmt::format("{}/input{}.npy", files, i));
-  Command command = board_->job(board_folder_, words);
+  Command command = board_->job(board_folder_, {files + "/bundle/infer", "--calls", files + "/calls", "-o", files + "/outputs"});
   command.timeout_seconds = job.timeout_seconds;
   ProcessResult result = capture(command);
   if (!result.timed_out) board_->confirm_job_status(result.status);
   if (!result.ok()) return result;
-  for (size_t i = 0; board_->ask({"test", "-f", fmt::format("{}/outputs/{}.npy", files, i)}).ok(); ++i) {
-    download(fmt::format("{}/outputs/{}.npy", files, i), job.outputs / fmt::format("{}.npy", i));
+  for (const auto& name : split(board_->ask({"ls", files + "/outputs"}).output, "\r\n")) {
+    if (is_plain(name, ".") && stays_inside(name)) download(fmt::format("{}/outputs/{}", files, name), job.outputs / name);
   }
   return result;
 }

@@ -8,8 +8,8 @@ namespace crosstorch {
 
 struct InferRun {
   fs::path bundle;
-  std::vector<fs::path> inputs;
-  fs::path outputs;  // The local folder that receives them.
+  fs::path calls;    // The folder for `infer --calls`.
+  fs::path outputs;  // The local folder that receives the results.
   double timeout_seconds = 0;
 };
 

@@ -9,8 +9,7 @@ namespace crosstorch {
 // Returns a TorchScript model or an exported program for the CPU. For anything else it throws, saying what the file is.
 Model read_deployable_model(const fs::path& file, const DataFolders& data);
 
-// Throws unless each file is a whole .npy file of numbers. An exported program records what it takes, so for one of
-// those the count, element types and shapes are checked too.
+// Throws unless each file exists and their count fits the model. The compile stage checks their types and shapes.
 void check_inputs(const Model& model, const std::vector<fs::path>& files);
 
 }  // namespace crosstorch

@@ -31,16 +31,15 @@ StringMap python_variables() {
 
 bool has_releases(const Python& python, const StringMap& wanted) {
   return std::ranges::all_of(wanted, [&](const auto& each) {
-    return python.versions.contains(each.first) && in_series(python.versions.at(each.first), each.second);
+    return python.versions.contains(each.first) &&
+           (each.second.empty() || in_series(python.versions.at(each.first), each.second));
   });
 }
 
-void pip_install(const fs::path& folder, const Strings& arguments, const fs::path& log) {
-  auto pip = find_pip();
-  if (!pip) throw failure("this machine lacks pip", "sudo apt-get install python3-pip");
-  Command command{{*pip, "--python", folder / "bin/python3", "install", "--no-input", "--disable-pip-version-check",
-                   "--no-color", "--progress-bar=off", "--no-compile", "--only-binary=:all:", "--no-warn-conflicts"},
-                  caller_environment()};
+void pip_install(const Python& base, const fs::path& folder, const Strings& arguments, const fs::path& log) {
+  Command command{pip_for(base), caller_environment()};
+  append(command.arguments, {"--python", folder / "bin/python3", "install", "--no-input", "--disable-pip-version-check",
+                   "--no-color", "--progress-bar=off", "--no-compile", "--only-binary=:all:", "--no-warn-conflicts"});
   append(command.arguments, arguments);
   // These settings would send the packages elsewhere, or hide that they are missing from the new environment.
   for (const char* name : {"PYTHONPATH", "PIP_TARGET", "PIP_PREFIX"}) command.environment.erase(name);
@@ -82,18 +81,26 @@ Strings cpu_requirements(const fs::path& folder, const StringMap& wanted, const 
   return requirements;
 }
 
-void install_packages(const StringMap& wanted, const DeploySettings& settings, const fs::path& folder,
+void install_packages(const Python& base, const StringMap& wanted, const DeploySettings& settings, const fs::path& folder,
                       const fs::path& log) {
   Strings wheels = {"--no-deps"};
-  for (const auto& [name, series] : wanted) wheels.push_back(fmt::format("{}=={}.*", name, series));
-  pip_install(folder, wheels, log);
-  pip_install(folder, cpu_requirements(folder, wanted, settings), log);
+  for (const auto& [name, series] : wanted) wheels.push_back(series.empty() ? name : fmt::format("{}=={}.*", name, series));
+  pip_install(base, folder, wheels, log);
+  pip_install(base, folder, cpu_requirements(folder, wanted, settings), log);
   for (const auto& file : glob_tree(folder, {"lib/*/site-packages/torch/lib/libtorch_cpu.so"})) {
     write_gpu_stubs(folder / fs::path(file).parent_path(), settings, log);
   }
 }
 
 }  // namespace
+
+// pip runs its own code in the environment's Python, which an older pip than that Python's may not support.
+Strings pip_for(const Python& python) {
+  constexpr const char* kOldestPip = "22.3";
+  if (!is_older(value_or(python.versions, "pip", "0"), kOldestPip)) return {python.program, "-m", "pip"};
+  if (auto pip = find_pip()) return {*pip};
+  throw failure(fmt::format("{} lacks pip {} or later", python.program, kOldestPip), "sudo apt-get install python3-pip");
+}
 
 Command Python::command(const Strings& arguments) const {
   Command result{{program}};
@@ -118,11 +125,11 @@ std::optional<Python> python_on_path(const Strings& packages) {
 
 Python obtain_python(const StringMap& wanted, const DeploySettings& settings, const Store& store, bool offline,
                      Progress& progress) {
-  Strings packages = {"numpy"};
+  Strings packages = {"numpy", "pip"};
   Strings releases;
   for (const auto& [name, series] : wanted) {
     packages.push_back(name);
-    releases.push_back(fmt::format("{} {}", name, series));
+    releases.push_back(trim(fmt::format("{} {}", name, series)));
   }
   auto base = python_on_path(packages);
   if (!base) throw failure("this machine lacks python3", "sudo apt-get install python3-pip");
@@ -145,8 +152,8 @@ Python obtain_python(const StringMap& wanted, const DeploySettings& settings, co
       make_empty_folder(folder);
       run_logged(base->command({"-m", "venv", "--without-pip", folder}), log, "making a Python environment");
     }
-    install_packages(wanted, settings, folder, log);
-    write_file(folder / "installed", join(releases, "\n"));
+    install_packages(*base, wanted, settings, folder, log);
+    append_file(folder / "installed", "\n" + join(releases, "\n"));
   }
   touch(folder);
   return {.program = folder / "bin/python3", .versions = wanted};

@@ -18,6 +18,9 @@ struct Python {
 // `python3` from the caller's PATH, with the versions that it has of these packages. None if there is no python3.
 std::optional<Python> python_on_path(const Strings& packages);
 
+// The command of a pip that can install into an environment made from this Python.
+Strings pip_for(const Python& python);
+
 // `wanted` maps each package, including torch, to a series such as 2.9. The result is the Python on PATH if that has
 // them all, and otherwise an environment in the cache, which is made on first use. That one has stubs in place of
 // NVIDIA's libraries, so it runs only on the CPU.

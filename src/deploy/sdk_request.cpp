@@ -44,7 +44,7 @@ Request torch_sdk_request(Request options, const std::string& release, const Str
   return options;
 }
 
-Request slim_sdk_request(Request options, const DeploySettings& settings) {
+Request runtime_sdk_request(Request options, const DeploySettings& settings) {
   Strings left_out = settings.unneeded;
   left_out.push_back(settings.package);
   for (const auto& name : left_out) {
@@ -54,11 +54,16 @@ Request slim_sdk_request(Request options, const DeploySettings& settings) {
     options.options.erase(name);
     std::erase(options.latest, name);
   }
-  for (const auto& name : settings.slim) options.wanted[name] = true;
-  // A bundle with its own C library runs on any system, and an older system would need these packages from source.
-  if (options.glibc.empty()) options.distribution.clear();
+  for (const auto& name : settings.runtime) options.wanted[name] = true;
+  // The runtime is built for the oldest C library, so that one SDK serves every system.
+  options.distribution.clear();
   options.is_for_bundle = true;
   return options;
+}
+
+Request with_image_decoders(Request request, const DeploySettings& settings) {
+  request.add_apt(join(settings.image_decoders, ","));
+  return request;
 }
 
 std::string describe_sdk_request(const Request& request) {
@@ -68,15 +73,20 @@ std::string describe_sdk_request(const Request& request) {
          (request.wheels.empty() ? "" : fmt::format(" {}", request.wheels));
 }
 
-StringMap python_releases(const Model& model, const Request& options, const Manifest& sdk,
+StringMap python_releases(const std::vector<EntryPoint>& entries, const Request& options, const Manifest& sdk,
                           const DeploySettings& settings) {
-  // An SDK for the slim runtime has no torch, so the release comes from the options or from the model.
+  Model model = combined_model(entries);
+  // An SDK for the small runtime has no torch, so the release comes from the options or from the model.
   std::string named = value_or(options.versions, settings.package);
   StringMap releases = {{settings.package, is_version(named) ? series_of(named) : doctor::release_for_export(model)}};
   Strings extensions = settings.extensions_for(model);
   for (const auto& package : sdk.packages) {
     if (package.name == settings.package || has(extensions, package.name))
       releases[package.name] = series_of(package.version);
+  }
+  for (const auto& entry : entries) {
+    auto is_image = [](const fs::path& file) { return has({".jpg", ".jpeg", ".png"}, lower(file.extension())); };
+    if (std::ranges::any_of(entry.inputs, is_image)) releases["pillow"] = "";
   }
   if (is_older(releases.at(settings.package), series_of(model.torch_version))) {
     throw bad_input(fmt::format("the model was saved by torch {}, and the newest release for {} is {}",

@@ -1,6 +1,7 @@
 // Chooses the SDK and the Python packages for a model. `options` is always what the user asked for.
 #pragma once
 
+#include "deploy/entry_points.hpp"
 #include "deploy/settings.hpp"
 #include "spec/manifest.hpp"
 #include "spec/request.hpp"
@@ -16,13 +17,15 @@ Strings candidate_releases(const Model& model, const Request& options, const Dep
 
 Request torch_sdk_request(Request options, const std::string& release, const Strings& extensions,
                           const DeploySettings& settings);
-Request slim_sdk_request(Request options, const DeploySettings& settings);
+Request runtime_sdk_request(Request options, const DeploySettings& settings);
+Request with_image_decoders(Request request, const DeploySettings& settings);
 
 // Differs between the requests whose SDKs are worth keeping side by side.
 std::string describe_sdk_request(const Request& request);
 
-// The series of torch, and of each package that has the model's operators, that Python needs for this SDK.
-StringMap python_releases(const Model& model, const Request& options, const Manifest& sdk,
+// The series of torch, and of each package that has the model's operators, that Python needs for this SDK. Any
+// release will do for a package whose series is empty.
+StringMap python_releases(const std::vector<EntryPoint>& entries, const Request& options, const Manifest& sdk,
                           const DeploySettings& settings);
 
 }  // namespace crosstorch

@@ -18,12 +18,13 @@ Strings values_by_namespace(const StringMap& map, const Model& model) {
 }  // namespace
 
 DeploySettings DeploySettings::load(const DataFolders& data) {
-  Table table = Table::load(data.require("deploy/deploy.toml"));
-  table.require_format(1).allow({"format", "package", "unneeded", "slim", "gpu_requirements", "gpu_libraries",
+  Table table = Table::load(data.require("deploy.toml"));
+  table.require_format(1).allow({"format", "package", "unneeded", "runtime", "image_decoders", "gpu_requirements", "gpu_libraries",
                                  "gpu_functions", "extensions", "torchscript_releases"});
   return {.package = table.required_text("package"),
           .unneeded = table.texts("unneeded"),
-          .slim = table.texts("slim"),
+          .runtime = table.texts("runtime"),
+.image_decoders = table.texts("image_decoders"),
           .gpu_requirements = table.texts("gpu_requirements"),
           .gpu_libraries = table.texts("gpu_libraries"),
           .gpu_functions = table.texts("gpu_functions"),

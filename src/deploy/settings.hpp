@@ -1,4 +1,4 @@
-// data/deploy/deploy.toml, which describes each key.
+// data/deploy.toml, which describes each key.
 #pragma once
 
 #include "model/model.hpp"
@@ -16,7 +16,8 @@ struct DeploySettings {
 
   std::string package;
   Strings unneeded;
-  Strings slim;
+  Strings runtime;
+  Strings image_decoders;
   Strings gpu_requirements;
   Strings gpu_libraries;
   Strings gpu_functions;

@@ -1,8 +1,9 @@
 #include "pipeline/deploy.hpp"
 
+#include <chrono>
+
 #include "bundle/bundle.hpp"
-#include "deploy/input_checks.hpp"
-#include "deploy/program.hpp"
+#include "deploy/product.hpp"
 #include "deploy/sdk_request.hpp"
 #include "os/hash.hpp"
 #include "pipeline/build.hpp"
@@ -11,42 +12,49 @@
 namespace crosstorch {
 namespace {
 
-// The steps of one `deploy`. The Python, its outputs and the connection to a board serve a second attempt too.
+// The steps of one `deploy`. The connection to a board serves a second attempt too.
 class Deployer {
  public:
-  Deployer(const DeployRequest& request, const Model& model, const DataFolders& data, Progress& progress)
-      : request_(request), model_(model), data_(data), progress_(progress) {}
+  Deployer(const DeployRequest& request, const std::vector<EntryPoint>& entries, const DataFolders& data,
+           Progress& progress)
+      : request_(request), entries_(entries), data_(data), progress_(progress) {}
 
-  // Throws SlimUnsupported if the runtime is slim and cannot run the model.
+  // Throws MissingOperators if the runtime is the small one and cannot run the model.
   Deployment deploy(const std::string& runtime) {
-    bool slim = runtime == kSlimRuntime;
-    Request wanted = slim ? slim_sdk_request(request_.sdk, settings_) : plannable_torch_request();
-    prepare_target(preview_plan(wanted, data_).target);
+    bool is_small = runtime == kSmallRuntime;
+    Request wanted = is_small ? runtime_sdk_request(request_.sdk, settings_) : plannable_torch_request();
+    Target target = preview_plan(wanted, data_).target;
+    prepare_target(target);
     std::string name =
-        "deploy-" + short_hash(describe_sdk_request(wanted) + data_.require("deploy").native()).substr(0, 12);
+        "deploy-" + short_hash(describe_sdk_request(wanted) + data_.require("runtime").native()).substr(0, 12);
     FileLock lock = store_.lock(name);
     fs::path folder = store_.trees() / name;
-    fs::path log = store_.logs() / (name + ".log");
-    Sdk sdk = obtain_sdk(wanted, folder);
-    StringMap releases = python_releases(model_, request_.sdk, sdk.manifest, settings_);
+    fs::create_directories(folder);
+    touch(folder);
+    // The small runtime's SDK is made only once the model is known to fit it. libtorch's decides the torch release.
+    std::optional<Sdk> sdk;
+    if (!is_small) sdk = obtain_sdk(wanted, folder / "sdk");
+    StringMap releases = python_releases(entries_, request_.sdk, sdk ? sdk->manifest : Manifest{}, settings_);
     Python python = obtain_python(releases, settings_, store_, wanted.offline, progress_);
-    fs::remove(log);
-    if (request_.sdk.verify && !reference_) {
-      progress_.begin("running the model in Python");
-      bool is_exported = model_.format == Model::Format::kExported;
-      reference_.emplace(ReferenceRequest{request_.model, is_exported, extensions_, request_.inputs, log}, python,
-                         data_, store_);
+    progress_.begin("compiling the model for " + target.name);
+    Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
+    Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance, log_},
+                  python, data_, store_);
+    CompileResult compiled = stages.compile();
+    for (const auto& note : compiled.notes) progress_.note(note);
+    compiled.takes_images = compiled.takes_images && !request_.is_library;
+    if (compiled.takes_images) {
+      sdk = obtain_sdk(with_image_decoders(wanted, settings_), folder / "sdk-with-images");
+    } else if (!sdk) {
+      sdk = obtain_sdk(wanted, folder / "sdk");
     }
-    progress_.begin("compiling the model for " + sdk.manifest.target.name);
-    InferProgram program =
-        build_infer({request_.model, runtime, extensions_, folder / "build" / runtime, log, wanted.jobs}, sdk, python,
-                    data_, progress_);
-    Deployment result{.model = model_,
-                      .target = sdk.manifest.target.name,
+    Deployment result{.entries = entries_,
+                      .target = target.name,
                       .torch = releases.at(settings_.package),
-                      .is_slim = slim,
-                      .weight_bytes = program.weight_bytes};
-    bundle_and_check(program.file, sdk, result);
+                      .has_small_runtime = is_small,
+                      .checked = compiled.checked};
+    build_and_install(runtime, stages, compiled, *sdk, result);
+    fs::remove(log_);
     return result;
   }
 
@@ -76,18 +84,27 @@ class Deployer {
     if (request_.sdk.verify && !runner_) runner_.emplace(request_.on, target, data_);
   }
 
+  static Strings compiler_for(const Target& target) {
+    Strings words = {HostTools::find(target).clangxx, "--target=" + target.triple};
+    append(words, target.cpu_flags);
+    return words;
+  }
+
+  static fs::path build_folder_of(const fs::path& sdk) { return sdk.native() + "-build"; }
+
   // The SDK's self-test is skipped, because the bundle is run instead.
-  Sdk obtain_sdk(Request wanted, const fs::path& folder) {
-    wanted.output = folder / "sdk";
+  Sdk obtain_sdk(Request wanted, const fs::path& output) {
+    wanted.output = output;
     wanted.verify = false;
-    fs::create_directories(folder);
-    touch(folder);
     try {
       BuiltSdk built = build_sdk(wanted, data_, request_.lock_file, progress_);
-      if (!built.was_current) fs::remove_all(folder / "build");
+      if (!built.was_current) fs::remove_all(build_folder_of(output));
       return Sdk::open(built.folder);
     } catch (const Error& error) {
-      if (model_.torch_version.empty() || !wanted.wanted.at(settings_.package) || !error.log.empty()) throw;
+      std::string release = value_or(wanted.versions, settings_.package);
+      bool is_about_release = error.exit == Exit::kBadInput && !release.empty() &&
+                              contains(error.what(), fmt::format("{} {}", settings_.package, release));
+      if (model_.torch_version.empty() || !is_about_release) throw;
       throw Error(
           error.exit, fmt::format("no SDK for a model that torch {} saved: {}", model_.torch_version, error.what()),
           "if that torch is newer than any that is served, export the model again with an older one. Otherwise " +
@@ -95,61 +112,79 @@ class Deployer {
     }
   }
 
-  void bundle_and_check(const fs::path& program, const Sdk& sdk, Deployment& result) {
-    BundleRequest bundling{
-        .program = program, .output = request_.output, .glibc = request_.sdk.glibc, .keep_debug = false};
-    bundling.check = [&](const fs::path& draft) {
-      if (!reference_ || !runner_) return;
-      result.ran_on = runner_->description();
-      progress_.begin("running the bundle on " + result.ran_on);
-      result.outputs = reference_->check(draft, sdk, *runner_, request_.tolerance, request_.timeout_seconds);
-    };
+  void build_and_install(const std::string& runtime, const Stages& stages, const CompileResult& compiled, const Sdk& sdk,
+                         Deployment& result) {
+    bool is_compiled = runtime != kTorchScriptRuntime;
+    fs::path model = is_compiled ? sdk.folder.parent_path() / "compiled" : entries_.front().file;
+    progress_.begin(request_.is_library ? "building the library" : "building infer");
+    Program program = build_program({runtime, model, request_.name, request_.is_library, compiled.takes_images,
+                                     extensions_, build_folder_of(sdk.folder) / runtime, log_, request_.sdk.jobs},
+                                    sdk, data_, progress_);
+    ProductRequest product{program, request_.output, request_.sdk.glibc};
+    product.links_statically = runtime == kSmallRuntime || compiled.takes_images;
+    if (is_compiled) product.files[request_.name + ".weights"] = model / "model.weights";
+    for (const auto& notice : compiled.notices) product.files["licenses/torch-headers" / notice.filename()] = notice;
+    if (runner_) {
+      product.check = [&](const fs::path& bundle) {
+        result.ran_on = runner_->description();
+        progress_.begin("running the bundle on " + result.ran_on);
+        result.check = stages.check(bundle, sdk, *runner_, request_.timeout_seconds);
+      };
+    }
     progress_.begin("bundling");
-    Bundle bundle = make_bundle(sdk, bundling, progress_);
-    result.output = bundle.output;
-    result.bytes = bundle.bytes;
+    Product installed = install_product(product, sdk, progress_);
+    result.output = installed.output;
+    result.bytes = installed.bytes;
+    result.weight_bytes = fs::file_size(is_compiled ? model / "model.weights" : model);
   }
 
   const DeployRequest& request_;
-  const Model& model_;
+  const std::vector<EntryPoint>& entries_;
   const DataFolders& data_;
   Progress& progress_;
+  Model model_ = combined_model(entries_);
   DeploySettings settings_ = DeploySettings::load(data_);
   Strings extensions_ = settings_.extensions_for(model_);
   Store store_{Store::default_folder(), progress_};
+  // The log stays only if the deploy fails, and no later deploy replaces it.
+  fs::path log_ = store_.logs() / fmt::format("deploy-{}.log", std::chrono::system_clock::now().time_since_epoch().count());
   std::optional<BundleRunner> runner_;
-  std::optional<Reference> reference_;
 };
 
-// What rules out the slim runtime before anything is compiled.
-Strings known_slim_gaps(const Model& model, const Request& options) {
-  if (!options.toolchain.empty()) return {"support for a vendor's GCC"};
-  if (model.format != Model::Format::kExported) return {"a TorchScript interpreter"};
+// Throws MissingOperators for what rules out the small runtime before anything is compiled.
+void require_fit_for_small_runtime(const Model& model, const Request& options, const DeploySettings& settings) {
   Strings gaps;
   for (const auto& name : model.operators) {
-    if (!name.starts_with("aten::")) gaps.push_back(name);
+    if (settings.extensions.contains(name.substr(0, name.find("::")))) gaps.push_back(name);
   }
-  return gaps;
+  if (model.format != Model::Format::kExported) gaps = {"a TorchScript interpreter"};
+  if (!options.toolchain.empty()) gaps = {"support for a vendor's GCC"};
+  if (!gaps.empty()) throw MissingOperators(join(gaps, ", "), gaps);
 }
 
 }  // namespace
 
 Deployment deploy_model(const DeployRequest& request, const DataFolders& data, Progress& progress) {
-  Model model = read_deployable_model(request.model, data);
-  check_inputs(model, request.inputs);
-  require_new_enough(model, request.model, request.sdk, DeploySettings::load(data));
+  std::vector<EntryPoint> entries = read_entry_points(request.models, request.inputs, data);
+  DeploySettings settings = DeploySettings::load(data);
+  for (const auto& entry : entries) require_new_enough(entry.model, entry.file, request.sdk, settings);
   require_bundle_output(request.output, false);
-  Deployer deployer(request, model, data, progress);
-  Strings missing = request.slim ? known_slim_gaps(model, request.sdk) : Strings{};
-  if (request.slim && missing.empty()) {
-    try {
-      return deployer.deploy(kSlimRuntime);
-    } catch (const SlimUnsupported& unsupported) {
-      missing = unsupported.missing;
+  Deployer deployer(request, entries, data, progress);
+  Model model = combined_model(entries);
+  Strings missing;
+  try {
+    if (request.slim || request.is_library) {
+      require_fit_for_small_runtime(model, request.sdk, settings);
+      return deployer.deploy(kSmallRuntime);
     }
+  } catch (const MissingOperators& lacking) {
+    if (request.is_library) {
+      throw bad_input(fmt::format("a library has the slim runtime, which lacks {}", lacking.what()),
+                      "do that part outside the model, or link the model with libtorch by crosstorch_add_model");
+    }
+    progress.note(fmt::format("the slim runtime lacks {}, so the bundle gets libtorch", lacking.what()));
+    missing = lacking.names;
   }
-  if (request.slim)
-    progress.note(fmt::format("the slim runtime lacks {}, so the bundle gets libtorch", join(missing, ", ")));
   Deployment result =
       deployer.deploy(model.format == Model::Format::kExported ? kLibtorchRuntime : kTorchScriptRuntime);
   result.missing = missing;

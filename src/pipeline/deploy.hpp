@@ -1,17 +1,19 @@
-// `deploy`: reads a model, makes an SDK for it in the cache, builds infer, bundles it, and checks the bundle.
+// `deploy`: reads the models, compiles them, builds infer or a library with an SDK in the cache, and checks the result.
 #pragma once
 
-#include "deploy/comparison.hpp"
+#include "deploy/stages.hpp"
 #include "spec/request.hpp"
 
 namespace crosstorch {
 
 struct DeployRequest {
-  fs::path model;
-  std::vector<fs::path> inputs;
+  Strings models;  // Each of these and of the inputs is [ENTRY=]FILE.
+  Strings inputs;
   fs::path output;
   Request sdk;  // The target and the build options. Without `verify`, the bundle is not run.
   bool slim = false;
+  bool is_library = false;
+  std::string name = "model";
   std::string on;
   std::string tolerance;
   double timeout_seconds = 0;
@@ -19,16 +21,17 @@ struct DeployRequest {
 };
 
 struct Deployment {
-  Model model;
+  std::vector<EntryPoint> entries;
   std::string target;
   std::string torch;  // The release that runs or compiled the model.
-  bool is_slim = false;
-  Strings missing;  // What the slim runtime lacks, if it was asked for and libtorch was shipped.
+  bool has_small_runtime = false;
+  Strings missing;  // What the small runtime lacks, if it was asked for and libtorch was shipped.
   fs::path output;
   std::uintmax_t bytes = 0;
   std::uintmax_t weight_bytes = 0;
-  std::string ran_on;  // Empty if the bundle was not run.
-  std::vector<OutputComparison> outputs;
+  std::string ran_on;   // Empty if the bundle was not run.
+  std::string checked;  // What the calls of the check cover.
+  CheckResult check;
 };
 
 // If it throws, an older bundle at the output stays as it is.

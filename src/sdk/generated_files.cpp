@@ -37,6 +37,11 @@ StringMap generated_files(const Plan& plan, const Layers& layers, const DataFold
   for (const auto& [name, script] : fill_compiler_scripts(data, tools, target, values)) files["bin/" + name] = script;
   for (const auto& [path, text] : emulated_cpu_files(target, data)) files["sysroot/" + path] = text;
   add_templates(data.require("sdk"), values, files);
+  // crosstorch_add_model needs these two folders.
+  for (const char* name : {"runtime", "python"}) {
+    fs::path folder = data.require(name);
+    for (const auto& path : list_tree(folder)) files[fs::path("crosstorch") / name / path] = read_file(folder / path);
+  }
   if (auto more = data.find(system_folder(target) / "sdk")) add_templates(*more, values, files);
   for (const auto& step : plan.steps) {
     if (!step.is_package()) continue;

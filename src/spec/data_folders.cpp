@@ -12,7 +12,7 @@ DataFolders DataFolders::standard() {
     folders.push_back(fs::absolute(folder));
   }
   fs::path home = own_executable().parent_path();
-  for (const fs::path& own : {home / "crosstorch-data", home.parent_path() / "share/crosstorch", home / "data"}) {
+  for (const fs::path& own : {home / "crosstorch-data", home.parent_path() / "share/crosstorch"}) {
     if (!fs::is_directory(own / "recipes")) continue;
     folders.push_back(own);
     break;

@@ -28,11 +28,11 @@ TEST(DeployOnBoard, SendsTheInputsAndFetchesEveryOutput) {
 
   std::string bytes;
   for (int i = 0; i < 300000; ++i) bytes += static_cast<char>(i % 251);
-  write_file(tool.path("it's a.npy"), bytes);
-  write_file(tool.path("b.npy"), "");
+  write_file(tool.path("it's/a.npy"), bytes);
+  write_file(tool.path("it's/b.npy"), "");
   write_program(tool.path("ship/infer"),
-                "#!/bin/sh\nmkdir \"$2\" && cp \"$4\" \"$2/0.npy\" && cp \"$3\" \"$2/1.npy\"\n");
-  InferRun job{tool.path("ship"), {tool.path("it's a.npy"), tool.path("b.npy")}, tool.path("out")};
+                "#!/bin/sh\nmkdir \"$4\" && cp \"$2/b.npy\" \"$4/0.npy\" && cp \"$2/a.npy\" \"$4/1.npy\"\n");
+  InferRun job{tool.path("ship"), tool.path("it's"), tool.path("out")};
   ASSERT_TRUE(runner.run(job, {}).ok());
   EXPECT_THAT(list_folder(tool.path("out")), ElementsAre("0.npy", "1.npy"));
   EXPECT_EQ(read_file(tool.path("out/0.npy")), "");
