@@ -7,4 +7,8 @@ function(crosstorch_precompile target)
   endforeach()
 endfunction()
 
+file(GLOB crosstorch_modules "${CMAKE_CURRENT_LIST_DIR}/cmake/*.cmake")
+foreach(crosstorch_module IN LISTS crosstorch_modules)
+  include("${crosstorch_module}")
+endforeach()
 include("${CMAKE_CURRENT_LIST_DIR}/crosstorch/runtime/cmake/add_model.cmake")

@@ -12,11 +12,11 @@ namespace crosstorch {
 
 struct BundleRequest {
   fs::path program;
-  fs::path output;         // A folder, or a tar archive.
-  Strings opened;          // The names and files of --dlopen.
-  std::string glibc;       // The device's glibc version, if it is known.
-  bool keep_debug = true;  // Whether the stripped debug information goes to a folder NAME.debug.
-  Overlay extra_files;     // Further files to copy into the bundle, by their path in it.
+  fs::path output;                  // A folder, or a tar archive.
+  Strings opened;                   // The names and files of --dlopen.
+  std::string glibc;                // The device's glibc version, if it is known.
+  bool keep_debug = true;           // Whether the stripped debug information goes to a folder NAME.debug.
+  Overlay extra_files;              // Further files to copy into the bundle, by their path in it.
   bool ships_all_licenses = false;  // For a program that links the SDK's packages statically.
   // If set, it gets the complete bundle as a draft folder. If it throws, the older bundle stays as it is.
   std::function<void(const fs::path& draft)> check;

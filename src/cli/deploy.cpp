@@ -89,7 +89,8 @@ void print_deployment(const Deployment& result, const DeployFlags& flags) {
     fmt::print("unverified: the bundle was not run\n");
   } else {
     fmt::print("checked {}\n", result.checked);
-    fmt::print("matches Python on {}: the largest difference is {:.2g}\n", result.ran_on, result.check.largest_difference);
+    fmt::print("matches Python on {}: the largest difference is {:.2g}\n", result.ran_on,
+               result.check.largest_difference);
   }
   std::string use = flags.library ? fmt::format("import {} in Python or build a program", flags.name) : "run";
   fmt::print("copy {} to the board, {}and {}: {}\n", flags.output, fs::is_directory(result.output) ? "" : "unpack it, ",
@@ -100,8 +101,11 @@ void print_deployment_as_json(const Deployment& result, const DeployFlags& flags
   using Json = nlohmann::ordered_json;
   Json outputs = Json::array();
   for (const auto& each : result.check.outputs) {
-    outputs.push_back(
-        {{"entry", each.entry}, {"type", each.type}, {"shape", each.shape}, {"difference", each.difference}, {"allowed", each.allowed}});
+    outputs.push_back({{"entry", each.entry},
+                       {"type", each.type},
+                       {"shape", each.shape},
+                       {"difference", each.difference},
+                       {"allowed", each.allowed}});
   }
   print_json(Json{{"output", result.output.native()},
                   {"target", result.target},
@@ -132,11 +136,13 @@ void add_deploy(Arguments& program) {
   auto flags = std::make_shared<DeployFlags>();
   Arguments command =
       program.command("deploy", "Turn a model file into a program or a library for the device, checked against Python");
-  command.several("models-and-target", "[ENTRY=]MODEL... TARGET", flags->words,
-                  "Each model is a torch.export .pt2, or the one model is a TorchScript .pt; loading it can run its code. "
-                  "The target is a name, an alias, a TOML file, or native")
+  command
+      .several("models-and-target", "[ENTRY=]MODEL... TARGET", flags->words,
+               "Each model is a torch.export .pt2, or the one model is a TorchScript .pt; loading it can run its code. "
+               "The target is a name, an alias, a TOML file, or native")
       .required("-o,--output", "DIR", flags->output, "Where the bundle goes")
-      .repeated("--input", "[ENTRY=]FILE", flags->inputs, "A .npy file or an image for each input, in order (default: a .pt2's examples)")
+      .repeated("--input", "[ENTRY=]FILE", flags->inputs,
+                "A .npy file or an image for each input, in order (default: a .pt2's examples)")
       .flag("--slim", flags->slim, "Ship a small runtime instead of libtorch, if the model allows it")
       .flag("--library", flags->library, "Make a library with a C header and a Python module, instead of infer")
       .optional("--name", "NAME", flags->name, "Replaces 'model' in the library's file names and symbols")

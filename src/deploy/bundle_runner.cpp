@@ -47,19 +47,22 @@ ProcessResult BundleRunner::run_on_board(const InferRun& job) {
   ArchiveEntries entries;
   for (const auto& path : list_tree(job.bundle))
     entries.emplace_back("bundle/" + path, ArchiveEntry::of(job.bundle / path));
-  for (const auto& path : list_tree(job.calls)) entries.emplace_back("calls/" + path, ArchiveEntry::of(job.calls / path));
+  for (const auto& path : list_tree(job.calls))
+    entries.emplace_back("calls/" + path, ArchiveEntry::of(job.calls / path));
   std::uintmax_t kilobytes = kOutputKilobytes + ((tree_bytes(job.bundle) + tree_bytes(job.calls)) / 1024);
   if (board_folder_.empty()) board_folder_ = board_->make_folder(kilobytes);
   std::string files = board_folder_ + "/files";
   board_->upload(entries, files);
 
-  Command command = board_->job(board_folder_, {files + "/bundle/infer", "--calls", files + "/calls", "-o", files + "/outputs"});
+  Command command =
+      board_->job(board_folder_, {files + "/bundle/infer", "--calls", files + "/calls", "-o", files + "/outputs"});
   command.timeout_seconds = job.timeout_seconds;
   ProcessResult result = capture(command);
   if (!result.timed_out) board_->confirm_job_status(result.status);
   if (!result.ok()) return result;
   for (const auto& name : split(board_->ask({"ls", files + "/outputs"}).output, "\r\n")) {
-    if (is_plain(name, ".") && stays_inside(name)) download(fmt::format("{}/outputs/{}", files, name), job.outputs / name);
+    if (is_plain(name, ".") && stays_inside(name))
+      download(fmt::format("{}/outputs/{}", files, name), job.outputs / name);
   }
   return result;
 }

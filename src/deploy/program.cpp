@@ -4,6 +4,7 @@
 #include "os/hash.hpp"
 #include "os/system.hpp"
 #include "os/tree.hpp"
+#include "store/store.hpp"
 
 namespace crosstorch {
 namespace {

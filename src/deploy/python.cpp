@@ -38,8 +38,9 @@ bool has_releases(const Python& python, const StringMap& wanted) {
 
 void pip_install(const Python& base, const fs::path& folder, const Strings& arguments, const fs::path& log) {
   Command command{pip_for(base), caller_environment()};
-  append(command.arguments, {"--python", folder / "bin/python3", "install", "--no-input", "--disable-pip-version-check",
-                   "--no-color", "--progress-bar=off", "--no-compile", "--only-binary=:all:", "--no-warn-conflicts"});
+  append(command.arguments,
+         {"--python", folder / "bin/python3", "install", "--no-input", "--disable-pip-version-check", "--no-color",
+          "--progress-bar=off", "--no-compile", "--only-binary=:all:", "--no-warn-conflicts"});
   append(command.arguments, arguments);
   // These settings would send the packages elsewhere, or hide that they are missing from the new environment.
   for (const char* name : {"PYTHONPATH", "PIP_TARGET", "PIP_PREFIX"}) command.environment.erase(name);
@@ -81,10 +82,11 @@ Strings cpu_requirements(const fs::path& folder, const StringMap& wanted, const 
   return requirements;
 }
 
-void install_packages(const Python& base, const StringMap& wanted, const DeploySettings& settings, const fs::path& folder,
-                      const fs::path& log) {
+void install_packages(const Python& base, const StringMap& wanted, const DeploySettings& settings,
+                      const fs::path& folder, const fs::path& log) {
   Strings wheels = {"--no-deps"};
-  for (const auto& [name, series] : wanted) wheels.push_back(series.empty() ? name : fmt::format("{}=={}.*", name, series));
+  for (const auto& [name, series] : wanted)
+    wheels.push_back(series.empty() ? name : fmt::format("{}=={}.*", name, series));
   pip_install(base, folder, wheels, log);
   pip_install(base, folder, cpu_requirements(folder, wanted, settings), log);
   for (const auto& file : glob_tree(folder, {"lib/*/site-packages/torch/lib/libtorch_cpu.so"})) {
@@ -99,7 +101,8 @@ Strings pip_for(const Python& python) {
   constexpr const char* kOldestPip = "22.3";
   if (!is_older(value_or(python.versions, "pip", "0"), kOldestPip)) return {python.program, "-m", "pip"};
   if (auto pip = find_pip()) return {*pip};
-  throw failure(fmt::format("{} lacks pip {} or later", python.program, kOldestPip), "sudo apt-get install python3-pip");
+  throw failure(fmt::format("{} lacks pip {} or later", python.program, kOldestPip),
+                "sudo apt-get install python3-pip");
 }
 
 Command Python::command(const Strings& arguments) const {

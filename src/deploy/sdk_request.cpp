@@ -85,7 +85,7 @@ StringMap python_releases(const std::vector<EntryPoint>& entries, const Request&
       releases[package.name] = series_of(package.version);
   }
   for (const auto& entry : entries) {
-    auto is_image = [](const fs::path& file) { return has({".jpg", ".jpeg", ".png"}, lower(file.extension())); };
+    auto is_image = [](const fs::path& file) { return has({".jpg", ".jpeg", ".png"}, lower(file.extension().native())); };
     if (std::ranges::any_of(entry.inputs, is_image)) releases["pillow"] = "";
   }
   if (is_older(releases.at(settings.package), series_of(model.torch_version))) {

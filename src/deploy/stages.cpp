@@ -88,7 +88,9 @@ CompileResult Stages::compile() const {
   Command command = python_.command({scripts_ / "compile_model.py", folder_.path() / "request.json"});
   Json result = run_stage(command, folder_.path(), log_, "compiling the model in Python");
   Strings notices = result.value("notices", Strings{});
-  return {result.value("notes", Strings{}), result.value("images", false), {notices.begin(), notices.end()},
+  return {result.value("notes", Strings{}),
+          result.value("images", false),
+          {notices.begin(), notices.end()},
           result.value("checked", "")};
 }
 
@@ -101,7 +103,8 @@ CheckResult Stages::check(const fs::path& bundle, const Sdk& sdk, BundleRunner& 
   require_match(result.at("mismatches"));
   CheckResult check{.largest_difference = result.at("largest_difference")};
   for (const Json& each : result.at("outputs")) {
-    check.outputs.push_back({each.at("entry"), each.at("type"), each.at("shape"), each.at("difference"), each.at("allowed")});
+    check.outputs.push_back(
+        {each.at("entry"), each.at("type"), each.at("shape"), each.at("difference"), each.at("allowed")});
   }
   return check;
 }

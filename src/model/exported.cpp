@@ -17,7 +17,7 @@ std::string element_type(int number) {
   static const std::map<int, std::string> kNames = {
       {1, "uint8"},   {2, "int8"},      {3, "int16"},   {4, "int32"},      {5, "int64"},
       {6, "float16"}, {7, "float32"},   {8, "float64"}, {10, "complex64"}, {11, "complex128"},
-      {12, "bool"},   {13, "bfloat16"}, {28, "uint16"}, {34, "uint32"}, {35, "uint64"}};
+      {12, "bool"},   {13, "bfloat16"}, {28, "uint16"}, {34, "uint32"},    {35, "uint64"}};
   return kNames.contains(number) ? kNames.at(number) : fmt::format("type {}", number);
 }
 

@@ -38,8 +38,9 @@ class Deployer {
     Python python = obtain_python(releases, settings_, store_, wanted.offline, progress_);
     progress_.begin("compiling the model for " + target.name);
     Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
-    Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance, log_},
-                  python, data_, store_);
+    Stages stages(
+        {entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance, log_},
+        python, data_, store_);
     CompileResult compiled = stages.compile();
     for (const auto& note : compiled.notes) progress_.note(note);
     compiled.takes_images = compiled.takes_images && !request_.is_library;
@@ -112,8 +113,8 @@ class Deployer {
     }
   }
 
-  void build_and_install(const std::string& runtime, const Stages& stages, const CompileResult& compiled, const Sdk& sdk,
-                         Deployment& result) {
+  void build_and_install(const std::string& runtime, const Stages& stages, const CompileResult& compiled,
+                         const Sdk& sdk, Deployment& result) {
     bool is_compiled = runtime != kTorchScriptRuntime;
     fs::path model = is_compiled ? sdk.folder.parent_path() / "compiled" : entries_.front().file;
     progress_.begin(request_.is_library ? "building the library" : "building infer");
@@ -147,7 +148,8 @@ class Deployer {
   Strings extensions_ = settings_.extensions_for(model_);
   Store store_{Store::default_folder(), progress_};
   // The log stays only if the deploy fails, and no later deploy replaces it.
-  fs::path log_ = store_.logs() / fmt::format("deploy-{}.log", std::chrono::system_clock::now().time_since_epoch().count());
+  fs::path log_ =
+      store_.logs() / fmt::format("deploy-{}.log", std::chrono::system_clock::now().time_since_epoch().count());
   std::optional<BundleRunner> runner_;
 };
 
