@@ -94,13 +94,11 @@ void attend(BufferPool* pool, const Head& head, int64_t first, int64_t end) {
   }
 }
 
-// The size of the result in the batch or the heads: the largest size that is not 1, or 0 if a tensor has that.
+// The size of the result in the batch or the heads. As in torch, it is 0 only if that of the query, which is first, is.
 int64_t common_size(std::initializer_list<const Tensor*> tensors, size_t dim) {
-  int64_t size = 1;
-  for (const Tensor* tensor : tensors) {
-    if (tensor->sizes[dim] == 0) return 0;
-    size = std::max(size, tensor->sizes[dim]);
-  }
+  int64_t size = (*tensors.begin())->sizes[dim];
+  if (size == 0) return 0;
+  for (const Tensor* tensor : tensors) size = std::max(size, tensor->sizes[dim]);
   return size;
 }
 
@@ -129,14 +127,13 @@ Tensor attention(Context& context, const Tensor& query, const Tensor& key, const
   const int64_t heads = common_size(tensors, 1);
   const int64_t queries = query.sizes[2];
   Tensor output = empty(context.pool(), {batches, queries, heads, value.sizes[3]}).permute({0, 2, 1, 3});
-  if (output.numel() == 0) return output;
-  for (const Tensor* tensor : tensors) {
-    require((tensor->sizes[0] == 1 || tensor->sizes[0] == batches) && heads % tensor->sizes[1] == 0,
-            "the batches or the heads of the query, the key, the value and the mask do not match");
-  }
-  if (key.sizes[2] == 0) {
+  if (output.numel() == 0 || value.numel() == 0) {
     std::fill_n(output.floats(), output.numel(), 0.0F);
     return output;
+  }
+  for (const Tensor* tensor : tensors) {
+    require((tensor->sizes[0] == 1 || tensor->sizes[0] == batches) && tensor->sizes[1] > 0 && heads % tensor->sizes[1] == 0,
+            "the batches or the heads of the query, the key, the value and the mask do not match");
   }
   const Tensor rows = padded_rows(context.pool(), query);
   const int64_t wanted =

@@ -1,5 +1,7 @@
 #include "kernels/linear.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "base/error.hpp"
@@ -7,6 +9,20 @@
 #include "tensor/copy.hpp"
 
 namespace crosstorch::runtime {
+namespace {
+
+Tensor with_bias_for_each_row(Context& context, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                              const Activation& activation) {
+  Tensor output = linear(context, input, weight, nullptr, {});
+  const Tensor terms = contiguous(context.pool(), bias.expand(output.sizes));
+  float* sums = output.floats();
+  std::transform(sums, sums + output.numel(), terms.floats(), sums, std::plus<>());
+  activation.apply_clamp(sums, output.numel());
+  activation.apply_function(sums, output.numel());
+  return output;
+}
+
+}  // namespace
 
 Tensor linear(Context& context, const Tensor& input, const Tensor& weight, const Tensor* bias,
               const Activation& activation) {
@@ -16,13 +32,8 @@ Tensor linear(Context& context, const Tensor& input, const Tensor& weight, const
   require(input.sizes.back() == inputs, "the input's features do not match the weight");
   std::optional<Tensor> biases;
   if (bias != nullptr) {
-    require(bias->sizes.empty() || bias->sizes.back() == bias->numel(), "a bias for each row is not supported",
-            Cause::kUnsupported);
-    biases =
-        Tensor{
-            bias->storage, bias->type, {bias->numel()}, {bias->sizes.empty() ? 0 : bias->strides.back()}, bias->offset}
-            .expand({outputs});
-    bias = &*biases;
+    if (bias->sizes.size() > 1) return with_bias_for_each_row(context, input, weight, *bias, activation);
+    bias = &biases.emplace(bias->expand({outputs}));
   }
   Shape sizes = input.sizes;
   sizes.back() = outputs;

@@ -29,9 +29,7 @@ void multiply_few_rows(Context& context, const Tensor& left, const Tensor& right
 
 // Takes [batch, m, k] and [batch, k, n], and writes to a contiguous [batch, m, n].
 void multiply_batches(Context& context, const Tensor& left, const Tensor& right, const Tensor& product) {
-  if (left.sizes[2] == 0) {
-    std::fill_n(product.floats(), product.numel(), 0.0F);
-  } else if (right.sizes[0] > 1 && right.strides[0] == 0) {
+  if (right.sizes[0] > 1 && right.strides[0] == 0) {
     // One right matrix for the whole batch is packed once.
     const int64_t rows = left.sizes[0] * left.sizes[1];
     multiply_batches(context, contiguous(context.pool(), left).view({1, rows, left.sizes[2]}), right.slice(0, 0, 1),
@@ -59,8 +57,12 @@ void matmul(Context& context, const Tensor& output, const Tensor* addend, const 
   if (c.numel() == 0) return;
   const bool is_in_place = c.is_contiguous() && (beta == 0 || addend->storage != c.storage);
   const Tensor product = is_in_place ? c.view(c.sizes) : empty(context.pool(), c.sizes);
-  multiply_batches(context, a, b, product);
   float* values = product.floats();
+  if (a.sizes[2] == 0 || alpha == 0) {
+    std::fill_n(values, product.numel(), 0.0F);
+  } else {
+    multiply_batches(context, a, b, product);
+  }
   const auto scale = static_cast<float>(alpha);
   if (beta != 0) {
     const Tensor terms = contiguous(context.pool(), addend->expand(c.sizes));

@@ -49,10 +49,11 @@ foreach(name IN LISTS config_files)
   target_sources(kernels PRIVATE "${PROJECT_BINARY_DIR}/${name}-config.c")
 endforeach()
 
-target_sources(kernels PRIVATE "${xnnpack}/src/configs/hardware-config.c" "${xnnpack}/src/tables/exp2minus-k-over-64.c")
+target_sources(kernels PRIVATE "${xnnpack}/src/configs/hardware-config.c" "${xnnpack}/src/tables/exp2-k-over-64.c"
+                               "${xnnpack}/src/tables/exp2minus-k-over-64.c")
 target_include_directories(kernels PRIVATE "${xnnpack}/include" "${xnnpack}/src" "${sources}/cpuinfo/include"
                                            "${sources}/pthreadpool/include")
 target_compile_definitions(kernels PRIVATE XNN_LOG_LEVEL=0 XNN_ENABLE_ASSEMBLY=1 XNN_ENABLE_AVX512F=1 XNN_ENABLE_CPUINFO=1
-                                           XNN_ENABLE_GEMM_M_SPECIALIZATION=1)
+                                           XNN_ENABLE_GEMM_M_SPECIALIZATION=1 XNN_ENABLE_ARM_DOTPROD=0 XNN_ENABLE_ARM_I8MM=0)
 install(FILES "${xnnpack}/include/xnnpack.h" "${sources}/pthreadpool/include/pthreadpool.h" DESTINATION ${headers})
 install(DIRECTORY "${xnnpack}/src/xnnpack" DESTINATION ${headers})

@@ -1,4 +1,4 @@
-// One side of a comparison: the slim runtime or libtorch, with the seeded choices and the results of one case.
+// One side of a comparison: the runtime or libtorch, with the seeded choices and the results of one case.
 #pragma once
 
 #include <torch/csrc/inductor/aoti_torch/generated/c_shim_cpu.h>
@@ -25,15 +25,15 @@ void require_success(const char* name, int32_t status);
 
 class Side {
  public:
-  Side(bool is_slim, unsigned seed)
-      : is_slim(is_slim), random_(seed), delete_(FUNCTION(*this, aoti_torch_delete_tensor_object)) {}
+  Side(bool is_runtime, unsigned seed)
+      : is_runtime(is_runtime), random_(seed), delete_(FUNCTION(*this, aoti_torch_delete_tensor_object)) {}
   Side(const Side&) = delete;
   Side& operator=(const Side&) = delete;
   ~Side();
 
   template <typename Function>
-  Function choose(const char* name, Function slim) const {
-    return is_slim ? slim : reinterpret_cast<Function>(torch_symbol(name));
+  Function choose(const char* name, Function own) const {
+    return is_runtime ? own : reinterpret_cast<Function>(torch_symbol(name));
   }
 
   int64_t between(int64_t least, int64_t most) { return std::uniform_int_distribution(least, most)(random_); }
@@ -41,15 +41,24 @@ class Side {
   Sizes pair(int64_t least, int64_t most) { return {between(least, most), between(least, most)}; }
   // Strides in any order of the dimensions, with or without gaps.
   Sizes any_strides(const Sizes& sizes);
-  // Random float32 values with any strides, in the side's own memory or in borrowed memory.
+  // Random float32 values with any strides, in the side's own memory or in an input's.
   Handle tensor(const Sizes& sizes);
-  // The same in borrowed memory, which ends at a page that cannot be read.
-  Handle borrowed(const Sizes& sizes);
+  // The same, but the runtime's tensor may also be a weight or state, so it must not be changed.
+  Handle operand(const Sizes& sizes);
+  // The same in a weight's memory. As with an input, a page that cannot be read follows the readable bytes.
+  Handle weight(const Sizes& sizes);
+  // A contiguous tensor whose values are not set.
+  Handle empty(const Sizes& sizes, int32_t type = aoti_torch_dtype_float32());
+  // A contiguous copy, broadcast to these sizes.
+  Handle expanded(Handle tensor, const Sizes& sizes);
+  // Sometimes puts NaN or an infinity into a few elements.
+  Handle with_special_values(Handle tensor);
   // Deletes the tensor with the side.
   Handle keep(Handle tensor) { return tensors_.emplace_back(tensor); }
 
   Sizes sizes(Handle tensor) const;
   Sizes strides(Handle tensor) const;
+  void* data(Handle tensor) const;
   // Calls `visit` for each element of a float32 tensor, in the order of the indices.
   void for_each(Handle tensor, const std::function<void(float&)>& visit) const;
 
@@ -58,10 +67,12 @@ class Side {
   // Records the sizes and the values.
   void record(Handle tensor);
 
-  const bool is_slim;
+  const bool is_runtime;
   std::vector<double> results;
 
  private:
+  Handle input(const Sizes& sizes);
+  char* before_unreadable_page(size_t bytes);
   Handle filled(Handle tensor);
 
   std::mt19937 random_;
@@ -74,9 +85,5 @@ class Side {
 constexpr double kTolerance = 2e-5;
 
 // Runs the case on both sides with each seed below `count`, and prints whether they recorded the same results.
+// The environment variable MORE_SEEDS multiplies the count.
 void compare(const char* name, unsigned count, const std::function<void(Side&)>& run_case, double tolerance = 0);
-
-void compare_tensors();
-void compare_layers();
-void compare_products();
-void compare_kernels();

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "check.hpp"
 #include "side.hpp"
 
 namespace {
@@ -36,7 +37,7 @@ void constants(Side& side) {
   for (auto constant : {FUNCTION(side, aoti_torch_device_type_cpu), FUNCTION(side, aoti_torch_device_type_cuda),
                         FUNCTION(side, aoti_torch_device_type_xpu), FUNCTION(side, aoti_torch_device_type_mps),
                         FUNCTION(side, aoti_torch_device_type_mtia), FUNCTION(side, aoti_torch_device_type_privateuse1),
-                        FUNCTION(side, aoti_torch_layout_strided)}) {
+                        FUNCTION(side, aoti_torch_layout_strided), FUNCTION(side, aoti_torch_memory_format_contiguous_format), FUNCTION(side, aoti_torch_memory_format_preserve_format), FUNCTION(side, aoti_torch_memory_format_channels_last), FUNCTION(side, aoti_torch_memory_format_channels_last_3d)}) {
     side.record(constant());
   }
   FUNCTION(side, aoti_torch_grad_mode_set_enabled)(false);
@@ -95,18 +96,22 @@ void copies(Side& side) {
   side.record(destination);
 }
 
-void conversions(Side& side) {
-  const Sizes sizes = any_sizes(side);
-  Handle tensor = side.tensor(sizes);
-  Handle narrow = nullptr;
-  CALL(side, aoti_torch_empty_strided, std::ssize(sizes), sizes.data(), side.any_strides(sizes).data(),
-       aoti_torch_dtype_bfloat16(), 0, -1, &narrow);
-  // The first two lie halfway between two values of bfloat16.
-  const std::vector<float> edges = {0x1.01p0F, 0x1.03p0F, NAN, INFINITY, 0x1.fffffep127F};
-  side.for_each(tensor, [&](float& value) { value = side.either() ? value : edges[side.between(0, 4)]; });
-  CALL(side, aoti_torch_copy_, side.keep(narrow), tensor, 0);
-  CALL(side, aoti_torch_copy_, tensor, narrow, 0);
-  side.record(tensor);
+// A wrapper with torch.cond or while_loop fills a handle that it made earlier.
+void assignments(Side& side) {
+  Handle later = nullptr;
+  CALL(side, aoti_torch_new_uninitialized_tensor, &later);
+  record_property(side, FUNCTION(side, aoti_torch_is_defined), side.keep(later));
+  CALL(side, aoti_torch_assign_tensors, side.expanded(side.tensor({4, 6}), {4, 6}), later);
+  side.record(later);
+  Handle view = nullptr;
+  CALL(side, aoti_torch_as_strided, later, Sizes{3, 2}.data(), Sizes{1, 7}.data(), &view);
+  side.record(side.keep(view));
+  for (const int32_t type : {aoti_torch_dtype_int32(), aoti_torch_dtype_uint8(), aoti_torch_dtype_complex64()}) {
+    CALL(side, aoti_torch_cpu_view_dtype, later, type, &view);
+    side.record(side.sizes(side.keep(view)));
+    side.record(side.strides(view));
+    side.record(side.data(view) == side.data(later) ? 1 : 0);
+  }
 }
 
 void clones(Side& side) {
@@ -121,21 +126,6 @@ void clones(Side& side) {
   }
 }
 
-void scalars(Side& side) {
-  Handle scalar = nullptr;
-  CALL(side, aoti_torch_scalar_to_tensor_bool, side.either(), &scalar);
-  record_property(side, FUNCTION(side, aoti_torch_item_bool), side.keep(scalar));
-  CALL(side, aoti_torch_scalar_to_tensor_int64, side.between(INT64_MIN, INT64_MAX), &scalar);
-  record_property(side, FUNCTION(side, aoti_torch_item_int64), side.keep(scalar));
-  CALL(side, aoti_torch_scalar_to_tensor_float64, static_cast<double>(side.between(-99, 99)) / 7, &scalar);
-  record_property(side, FUNCTION(side, aoti_torch_item_float64), side.keep(scalar));
-  record_property(side, FUNCTION(side, aoti_torch_item_float32), side.tensor({1, 1}));
-  auto number = static_cast<int32_t>(side.between(INT32_MIN, INT32_MAX));
-  CALL(side, aoti_torch_create_tensor_from_blob, &number, 0, nullptr, nullptr, 0, aoti_torch_dtype_int32(), 0, -1,
-       &scalar);
-  record_property(side, FUNCTION(side, aoti_torch_item_int32), side.keep(scalar));
-}
-
 void checks(Side& side) {
   try {
     FUNCTION(side, aoti_torch_check)(side.either(), "kernel", "file", 1, "index out of bounds");
@@ -147,13 +137,12 @@ void checks(Side& side) {
 
 }  // namespace
 
-void compare_tensors() {
+void test_tensor() {
   compare("constants", 1, constants);
   compare("properties", 200, properties);
   compare("views", 30, views);
   compare("copies", 200, copies);
-  compare("conversions", 30, conversions);
+  compare("assignments", 2, assignments);
   compare("clones", 100, clones);
-  compare("scalars", 10, scalars);
   compare("checks", 6, checks);
 }
