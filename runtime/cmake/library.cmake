@@ -52,12 +52,16 @@ function(_crosstorch_add_archive target name archive)
   set(archives "")
   _crosstorch_collect_archives(archives crosstorch::runtime)
   _crosstorch_compiler_command(compiler)
+  # The C++ library refers to these weakly, which would leave them null in a statically linked program.
+  set(thread_functions cond_broadcast cond_destroy cond_signal cond_wait getspecific key_create key_delete mutex_lock
+                       mutex_unlock once setspecific)
+  list(TRANSFORM thread_functions PREPEND -Wl,-u,pthread_)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}/${name}.o")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${target}")
   add_custom_command(
     OUTPUT "${archive}"
     COMMAND ${compiler} "--sysroot=${CMAKE_SYSROOT}" -fuse-ld=lld -r -nostdlib -o "${object}" ${objects} ${archives}
-            -l:libstdc++.a -l:libgcc.a
+            -l:libstdc++.a -l:libgcc.a ${thread_functions}
     COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=ct_*" --keep-global-symbol=${name}_definition
             --remove-section=.group --remove-section=.llvm_addrsig --strip-debug "${object}"
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"
