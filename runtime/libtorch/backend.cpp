@@ -6,7 +6,7 @@
 #include <c10/core/InferenceMode.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
-#include <cstring>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "executor.hpp"
@@ -75,9 +75,11 @@ void LibtorchExecutor::run(const std::function<void()>& work) {
   } catch (const c10::Error& error) {
     throw Error(Cause::kModelFailed, error.what_without_backtrace());
   } catch (const std::runtime_error& error) {
-    const bool has_cause = &torch_exception_get_what_without_backtrace != nullptr &&
-                           std::strstr(error.what(), "API call failed") != nullptr;
-    if (!has_cause) throw;
+    // The first text is that of generated/wrapper.hpp, and the second that of torch's own headers.
+    const std::string_view text = error.what();
+    const bool is_failed_call =
+        text == "an operator of the model failed" || text.find("API call failed") != std::string_view::npos;
+    if (!is_failed_call || &torch_exception_get_what_without_backtrace == nullptr) throw;
     throw Error(Cause::kModelFailed, torch_exception_get_what_without_backtrace());
   }
 }
