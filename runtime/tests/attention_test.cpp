@@ -1,10 +1,11 @@
 // Attention, against libtorch's kernel for the CPU.
+#include "kernels/attention.hpp"
+
 #include <cmath>
 
 #include "aoti/backend.hpp"
 #include "aoti/operators.hpp"
 #include "check.hpp"
-#include "kernels/attention.hpp"
 #include "side.hpp"
 
 namespace {
@@ -36,7 +37,9 @@ void attend(Side& side, int64_t queries, int64_t keys, int64_t channels, int64_t
   Handle query = side.operand(sizes[0]);
   Handle key = side.operand(sizes[1]);
   Handle value = side.operand(sizes[2]);
-  side.with_special_values(std::array{query, key, value}[side.between(0, 2)]);
+  // With fewer keys than a vector holds, libtorch's kernel can take a row of NaN for a masked one. Its other kernel,
+  // like the runtime, gives NaN.
+  side.with_special_values(std::array{value, query, key}[side.between(0, keys < 16 ? 0 : 2)]);
   Handle mask = side.operand({or_one(batch), or_one(heads), or_one(queries), or_one(keys)});
   // With most keys masked, some queries have no key left.
   const int64_t masked = side.between(0, 9);
@@ -59,7 +62,7 @@ void attend(Side& side, int64_t queries, int64_t keys, int64_t channels, int64_t
 }
 
 void small_attention(Side& side) {
-  const Sizes sizes = {side.between(1, side.either() ? 4 : 35), side.between(1, 20), side.between(1, 20)};
+  const Sizes sizes = {side.between(1, side.either() ? 4 : 35), side.between(1, 40), side.between(1, 20)};
   attend(side, sizes[0], sizes[1], sizes[2], 3);
 }
 

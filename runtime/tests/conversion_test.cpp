@@ -61,7 +61,8 @@ void small_floats(Side& side) {
 void wide_integers(Side& side) {
   Handle values = side.empty({20}, aoti_torch_dtype_int64());
   auto* integers = static_cast<int64_t*>(side.data(values));
-  for (int index = 0; index < 20; ++index) integers[index] = side.between(INT64_MIN, INT64_MAX) >> side.between(0, 63);
+  for (int index = 0; index < 20; ++index)
+    integers[index] = side.between(-INT64_MAX / 2, INT64_MAX / 2) >> side.between(0, 63);
   integers[0] = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
   for (const ElementType& type : kElementTypes) record_any_type(side, converted(side, values, type.code));
   Handle same = converted(side, converted(side, values, aoti_torch_dtype_uint64()), aoti_torch_dtype_int64());

@@ -73,7 +73,9 @@ void convolve(Side& side, const Layer& layer) {
   }
 }
 
-Sizes any_kernel(Side& side, int64_t most) { return side.between(0, 3) == 0 ? Sizes{side.between(1, most)} : side.pair(1, most); }
+Sizes any_kernel(Side& side, int64_t most) {
+  return side.between(0, 3) == 0 ? Sizes{side.between(1, most)} : side.pair(1, most);
+}
 
 void convolutions(Side& side) {
   convolve(side, {side.between(1, 3), side.between(0, 9), side.between(1, 9), any_kernel(side, 4), 6, 3});

@@ -35,10 +35,12 @@ bool allocation_fails() { return allocations_before_failure >= 0 && allocations_
 using ThreadStart = void* (*)(void*);
 void* real_new(size_t size) asm("__real_" NEW_SYMBOL);
 void* real_new(size_t size, std::align_val_t alignment) asm("__real_" NEW_SYMBOL "St11align_val_t");
-int real_thread(pthread_t* id, const pthread_attr_t* options, ThreadStart start, void* data) asm("__real_pthread_create");
+int real_thread(pthread_t* id, const pthread_attr_t* options, ThreadStart start,
+                void* data) asm("__real_pthread_create");
 void* failing_new(size_t size) asm("__wrap_" NEW_SYMBOL);
 void* failing_new(size_t size, std::align_val_t alignment) asm("__wrap_" NEW_SYMBOL "St11align_val_t");
-int failing_thread(pthread_t* id, const pthread_attr_t* options, ThreadStart start, void* data) asm("__wrap_pthread_create");
+int failing_thread(pthread_t* id, const pthread_attr_t* options, ThreadStart start,
+                   void* data) asm("__wrap_pthread_create");
 
 void* failing_new(size_t size) { return allocation_fails() ? throw std::bad_alloc() : real_new(size); }
 void* failing_new(size_t size, std::align_val_t alignment) {
@@ -55,7 +57,8 @@ namespace {
 class Network {
  public:
   Network() {
-    for (size_t index = 0; index < values_.size(); ++index) values_[index] = static_cast<float>(index * 7 % 23) / 99 - 0.1F;
+    for (size_t index = 0; index < values_.size(); ++index)
+      values_[index] = static_cast<float>(index * 7 % 23) / 99 - 0.1F;
   }
 
   std::vector<float> run(runtime::Executor& executor) const {
@@ -76,7 +79,8 @@ class Network {
 
  private:
   runtime::Handle weight(const Sizes& sizes) const {
-    return runtime::weight_tensor(values_.data(), {runtime::type_float32, sizes, runtime::contiguous_strides(sizes)}, false);
+    return runtime::weight_tensor(values_.data(), {runtime::type_float32, sizes, runtime::contiguous_strides(sizes)},
+                                  false);
   }
 
   runtime::Handle convolve(runtime::Tensor& input, runtime::Tensor& filter, int32_t transposed, int64_t groups) const {
@@ -84,7 +88,9 @@ class Network {
     const int64_t zero = 0;
     Handle bias = bias_.get();
     Handle result = nullptr;
-    require_success("convolution", aoti_torch_cpu_fused_convolution(&input, &filter, &bias, &one, 1, &one, 1, &one, 1, transposed, &zero, 1, groups, -9, 9, "gelu", &result));
+    require_success("convolution",
+                    aoti_torch_cpu_fused_convolution(&input, &filter, &bias, &one, 1, &one, 1, &one, 1, transposed,
+                                                     &zero, 1, groups, -9, 9, "gelu", &result));
     return runtime::Handle(result);
   }
 
@@ -155,12 +161,16 @@ void causes_of_failures() {
   runtime::Tensor oblong = runtime::zeros(nullptr, {2, 3});
   Handle result = nullptr;
   EXPECT(cause_of([&] { return aoti_torch_cpu_mm_out(&wide, &wide, &wide); }) == "only float32 is supported");
-  EXPECT(cause_of([&] { return aoti_torch_cpu_mm_out(&square, &oblong, &square); }) == "the sizes of the matrices do not match");
+  EXPECT(cause_of([&] { return aoti_torch_cpu_mm_out(&square, &oblong, &square); }) ==
+         "the sizes of the matrices do not match");
   EXPECT(cause_of([&] { return aoti_torch_copy_(&square, &oblong, 0); }) == "the sizes of two tensors do not match");
-  EXPECT(cause_of([&] { return aoti_torch_cpu_fused_linear(&oblong, &square, nullptr, -1, 1, "", &result); }) == "the input's features do not match the weight");
-  EXPECT(cause_of([&] { return aoti_torch_cpu_fused_linear(&square, &square, nullptr, -1, 1, "elu", &result); }) == "the activation 'elu' is not supported");
+  EXPECT(cause_of([&] { return aoti_torch_cpu_fused_linear(&oblong, &square, nullptr, -1, 1, "", &result); }) ==
+         "the input's features do not match the weight");
+  EXPECT(cause_of([&] { return aoti_torch_cpu_fused_linear(&square, &square, nullptr, -1, 1, "elu", &result); }) ==
+         "the activation 'elu' is not supported");
   const Sizes huge = {int64_t{1} << 40, int64_t{1} << 40};
-  EXPECT(cause_of([&] { return aoti_torch_empty_strided(2, huge.data(), huge.data(), 0, 0, -1, &result); }) == "a tensor is too large");
+  EXPECT(cause_of([&] { return aoti_torch_empty_strided(2, huge.data(), huge.data(), 0, 0, -1, &result); }) ==
+         "a tensor is too large");
   EXPECT(cause_of([] { return 1; }) == "a function failed" && result == nullptr);
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 // Runs one weight several times, with other sizes, biases and options, so that wrongly reused panels would show.
 void apply_linear(Side& side, int64_t inputs, int64_t outputs, int64_t most_rows) {
-  Handle weight = side.with_special_values(side.either() ? side.operand({outputs, inputs}) : side.weight({outputs, inputs}));
+  Handle weight =
+      side.with_special_values(side.either() ? side.operand({outputs, inputs}) : side.weight({outputs, inputs}));
   for (int run = 0; run < 3; ++run) {
     const int64_t rows = side.between(0, most_rows);
     const std::array<Sizes, 6> biases = {{{outputs}, {outputs}, {outputs}, {}, {1, outputs}, {rows, 1}}};

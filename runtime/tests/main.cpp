@@ -59,7 +59,7 @@ int main(int count, char** arguments) try {
   std::printf("tiles of %d by %d, shuffled by %d\n", static_cast<int>(crosstorch::runtime::tallest_tile()),
               static_cast<int>(panel.width), static_cast<int>(panel.shuffle));
   if (count == 1) {
-    for (auto test : {test_buffer, test_cores, test_thread_pool, test_executor, test_packed_filter}) test();
+    for (auto test : {test_buffer, test_cores, test_thread_pool, test_executor, test_packed_filter, test_sleef}) test();
   }
   // ThreadSanitizer cannot see how the threads of libtorch's OpenMP library synchronise.
   setenv("OMP_NUM_THREADS", "1", 1);

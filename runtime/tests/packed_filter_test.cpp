@@ -17,7 +17,8 @@ namespace runtime = crosstorch::runtime;
 namespace {
 
 runtime::Handle square_weight(const void* data, int64_t size, bool is_mapped) {
-  return runtime::weight_tensor(data, {runtime::type_float32, runtime::Shape{size, size}, runtime::Shape{size, 1}}, is_mapped);
+  return runtime::weight_tensor(data, {runtime::type_float32, runtime::Shape{size, size}, runtime::Shape{size, 1}},
+                                is_mapped);
 }
 
 void packs_once() {
@@ -59,7 +60,8 @@ void releases_mapped_pages() {
   runtime::Context context(2);
   const runtime::Tensor input = square_weight(values.data(), kSize, false)->slice(0, 0, 1);
   for (const bool is_mapped : {false, true}) {
-    EXPECT(runtime::linear(context, input, *square_weight(mapping, kSize, is_mapped), nullptr, {}).floats()[0] == kSize);
+    EXPECT(runtime::linear(context, input, *square_weight(mapping, kSize, is_mapped), nullptr, {}).floats()[0] ==
+           kSize);
     EXPECT((resident_pages(mapping, kSize * kSize * sizeof(float)) == 0) == is_mapped);
   }
   munmap(mapping, bytes);

@@ -96,7 +96,8 @@ Side::~Side() {
 Sizes Side::any_strides(const Sizes& sizes) {
   std::vector<size_t> order(sizes.size());
   std::iota(order.rbegin(), order.rend(), 0);
-  if (either()) std::ranges::shuffle(order, random_);
+  for (int64_t last = either() ? std::ssize(order) - 1 : 0; last > 0; --last)
+    std::swap(order[last], order[between(0, last)]);
   const int64_t largest_gap = between(0, 3) / 3;
   Sizes strides(sizes.size());
   int64_t stride = 1 + between(0, largest_gap);

@@ -36,7 +36,8 @@ class Side {
     return is_runtime ? own : reinterpret_cast<Function>(torch_symbol(name));
   }
 
-  int64_t between(int64_t least, int64_t most) { return std::uniform_int_distribution(least, most)(random_); }
+  // The standard distributions differ between libraries, and a seed must give the same case on every target.
+  int64_t between(int64_t least, int64_t most) { return least + static_cast<int64_t>(random_() % (most - least + 1)); }
   bool either() { return between(0, 1) == 1; }
   Sizes pair(int64_t least, int64_t most) { return {between(least, most), between(least, most)}; }
   // Strides in any order of the dimensions, with or without gaps.
@@ -75,7 +76,7 @@ class Side {
   char* before_unreadable_page(size_t bytes);
   Handle filled(Handle tensor);
 
-  std::mt19937 random_;
+  std::mt19937_64 random_;
   int32_t (*delete_)(Handle);
   std::vector<Handle> tensors_;
   std::vector<std::shared_ptr<void>> mappings_;

@@ -34,10 +34,14 @@ void constants(Side& side) {
     side.record(dtype());
     side.record(static_cast<double>(FUNCTION(side, aoti_torch_dtype_element_size)(dtype())));
   }
-  for (auto constant : {FUNCTION(side, aoti_torch_device_type_cpu), FUNCTION(side, aoti_torch_device_type_cuda),
-                        FUNCTION(side, aoti_torch_device_type_xpu), FUNCTION(side, aoti_torch_device_type_mps),
-                        FUNCTION(side, aoti_torch_device_type_mtia), FUNCTION(side, aoti_torch_device_type_privateuse1),
-                        FUNCTION(side, aoti_torch_layout_strided), FUNCTION(side, aoti_torch_memory_format_contiguous_format), FUNCTION(side, aoti_torch_memory_format_preserve_format), FUNCTION(side, aoti_torch_memory_format_channels_last), FUNCTION(side, aoti_torch_memory_format_channels_last_3d)}) {
+  for (auto constant :
+       {FUNCTION(side, aoti_torch_device_type_cpu), FUNCTION(side, aoti_torch_device_type_cuda),
+        FUNCTION(side, aoti_torch_device_type_xpu), FUNCTION(side, aoti_torch_device_type_mps),
+        FUNCTION(side, aoti_torch_device_type_mtia), FUNCTION(side, aoti_torch_device_type_privateuse1),
+        FUNCTION(side, aoti_torch_layout_strided), FUNCTION(side, aoti_torch_memory_format_contiguous_format),
+        FUNCTION(side, aoti_torch_memory_format_preserve_format),
+        FUNCTION(side, aoti_torch_memory_format_channels_last),
+        FUNCTION(side, aoti_torch_memory_format_channels_last_3d)}) {
     side.record(constant());
   }
   FUNCTION(side, aoti_torch_grad_mode_set_enabled)(false);

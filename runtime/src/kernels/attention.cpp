@@ -132,8 +132,9 @@ Tensor attention(Context& context, const Tensor& query, const Tensor& key, const
     return output;
   }
   for (const Tensor* tensor : tensors) {
-    require((tensor->sizes[0] == 1 || tensor->sizes[0] == batches) && tensor->sizes[1] > 0 && heads % tensor->sizes[1] == 0,
-            "the batches or the heads of the query, the key, the value and the mask do not match");
+    require(
+        (tensor->sizes[0] == 1 || tensor->sizes[0] == batches) && tensor->sizes[1] > 0 && heads % tensor->sizes[1] == 0,
+        "the batches or the heads of the query, the key, the value and the mask do not match");
   }
   const Tensor rows = padded_rows(context.pool(), query);
   const int64_t wanted =
