@@ -21,7 +21,7 @@ ToolResult run_on_host(const std::string& sanitizers, const std::string& flags) 
   ToolResult torch =
       run_apart(python.command({"-c", "import importlib.util as u; print(u.find_spec('torch').origin)"}));
   if (torch.status != 0) return torch;
-  override_with(tool.environment, python.environment);
+  tool.environment.merge(python.environment);
   return tool.script(std::string(kMakeKernelsSdk) + R"(
       cmake -G Ninja -S "$checkout/runtime" -B "$work/build" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
         "-DCMAKE_PREFIX_PATH=$work/sdk/sysroot/usr" "-DSANITIZE=$4" "-DCMAKE_CXX_FLAGS=$5" \
