@@ -71,7 +71,7 @@ def main() -> None:
     os.environ.pop("ATEN_CPU_CAPABILITY", None)
     # torch warns about its own use of deprecated functions, and logs the failures of sizes that are only being tried.
     warnings.simplefilter("ignore")
-    logging.disable(logging.ERROR)
+    logging.disable()
     # Importing torch and tracing make millions of objects that stay, and collecting garbage often takes seconds.
     gc.set_threshold(200_000, 50, 100)
     # torch's threads spin while they wait, which costs much on a busy machine and gains little for a few calls.

@@ -39,6 +39,12 @@ def check_gather(tensor: torch.Tensor, dim: int, index: torch.Tensor, **_: Any) 
             require(index.shape[each] <= tensor.shape[each], "an index tensor is larger than the tensor that it reads")
 
 
+def check_padding(tensor: torch.Tensor, amounts: list[Any], *_: Any, **__: Any) -> None:
+    """Negative amounts are cut off before the positive ones are added."""
+    for size, before, after in zip(reversed(tensor.shape), amounts[::2], amounts[1::2], strict=False):
+        require(size + torch.sym_min(before, 0) + torch.sym_min(after, 0) >= 0, "padding cuts off more than there is")
+
+
 CHECKS: dict[Any, Callable[..., None]] = {
     aten._assert_scalar.default: check_assertion,
     aten.squeeze.default: check_squeeze,
@@ -46,6 +52,8 @@ CHECKS: dict[Any, Callable[..., None]] = {
     aten.squeeze.dims: check_squeeze,
     aten.select.int: check_select,
     aten.gather.default: check_gather,
+    aten.pad.default: check_padding,
+    aten.constant_pad_nd.default: check_padding,
 }
 
 

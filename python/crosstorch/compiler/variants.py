@@ -20,7 +20,7 @@ from .load import Program
 from .sizes import Sizes
 from .trace import Trace
 
-MOST_VARIANTS = 16
+MOST_VARIANTS = 32
 MOST_VARIANTS_FOR_EMPTY_INPUTS = 8
 MOST_FAILING_REGIONS = 64
 
@@ -160,7 +160,7 @@ class Search:
         # Variants that each serve one size cannot cover a long range, so that is reported early.
         if sum(variant.has_one_size() for variant in compiled) > 1:
             left = [each for each in self.space.samples() if not self.coverage.find(each)]
-            if len(left) > 4 * MOST_VARIANTS:
+            if len(left) > 2 * MOST_VARIANTS:
                 raise self.cannot_cover(sizes, "torch needs separate code for each size")
         if len(compiled) >= MOST_VARIANTS or len(self.coverage.variants) - len(compiled) >= MOST_FAILING_REGIONS:
             raise self.cannot_cover(sizes, f"torch needs more than {MOST_VARIANTS} variants of the code")
