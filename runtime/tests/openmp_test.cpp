@@ -81,7 +81,7 @@ void clauses() {
 void regions_without_threads() {
   std::atomic<int> sum = 0;
   const auto add = [&] {
-#pragma omp parallel for simd
+#pragma omp parallel for
     for (int index = 1; index <= 10; ++index) sum += index;
   };
   add();
