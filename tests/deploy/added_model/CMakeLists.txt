@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(calls CXX)
+find_package(Torch REQUIRED)
+find_package(Threads REQUIRED)
+add_executable(calls calls.cpp)
+target_link_libraries(calls PRIVATE ${TORCH_LIBRARIES} Threads::Threads)
+crosstorch_add_model(calls net "${PROJECT_BINARY_DIR}/../net.pt2")
