@@ -50,6 +50,13 @@ __asm__(
 #error "the launcher does not know this architecture"
 #endif
 
+// The launcher leaves out the target's extensions, so that the program can tell an older CPU what it lacks.
+#if defined(__x86_64__) && defined(__clang__)
+#pragma clang attribute push(__attribute__((target("no-sse3,no-bmi,no-bmi2,no-lzcnt,no-movbe"))), apply_to = function)
+#elif defined(__x86_64__)
+#pragma GCC target("no-sse3,no-bmi,no-bmi2,no-lzcnt,no-movbe")
+#endif
+
 #pragma GCC visibility push(hidden)
 _Noreturn void enter(Word* stack, Word entry);
 long system_call(Word a, Word b, Word c, Word d, Word e, Word f, long number);
@@ -168,4 +175,8 @@ _Noreturn void launch(Word* stack) {  // NOLINT(misc-use-internal-linkage): _sta
   for (Word* old = stack + 2; old != end; ++old) *next++ = *old;
   enter(fresh, entry);
 }
+
+#if defined(__x86_64__) && defined(__clang__)
+#pragma clang attribute pop
+#endif
 // NOLINTEND(performance-no-int-to-ptr)

@@ -150,7 +150,7 @@ def _as_array(value: ArrayLike, label: str, expected: str) -> NDArray[Any]:
         array = numpy.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
         raise Error(f"{label} is not an array: {error}") from None
-    is_plain = isinstance(value, (list, tuple)) or type(value) in (bool, int, float, complex)
+    is_plain = type(value) in (bool, int, float, complex, list, tuple)
     if not is_plain or not expected or expected.startswith("float8") or array.dtype.kind not in "biufc":
         return array
     dtype = numpy.dtype("float32" if expected == "bfloat16" else expected)

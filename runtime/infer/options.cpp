@@ -35,8 +35,8 @@ Options parse_options(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     auto value = [&] {
-      if (++i == words.size() || words[i].empty()) refuse_usage(word + " needs a value");
-      return words[i];
+      if (i + 1 == words.size() || words[i + 1].empty()) refuse_usage(word + " needs a value");
+      return words[++i];
     };
     if (word == "-o") {
       options.folder = value();

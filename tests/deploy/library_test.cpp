@@ -84,5 +84,14 @@ TEST_F(DeployLibrary, WorksFromCAndCppAndPythonAfterItIsMoved) {
   EXPECT_EQ(output_of(R"(PYTHONPATH=ship:second python3 -B "$1/use_models.py")"), "");
 }
 
+TEST_F(DeployLibrary, InferTellsAnOlderCpuWhatItLacks) {
+  output_of(R"(
+    python3 "$1/export_models.py"
+    "$0" deploy pick.pt2 x86-64-v3 --slim --no-verify -o ship)");
+  ToolResult result = tool.script("qemu-x86_64 -cpu Nehalem ship/infer");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("error: this CPU lacks instructions"), HasSubstr(" AVX2")));
+}
+
 }  // namespace
 }  // namespace crosstorch

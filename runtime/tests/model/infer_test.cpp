@@ -51,8 +51,8 @@ class Infer : public testing::Test {
 
   // Runs a shell command in the folder. The result is its status, a colon, and all that it printed.
   std::string shell(const std::string& command) const {
-    std::FILE* pipe = popen(("cd '" + folder.string() + "' && { " + command + "; } 2>&1").c_str(),
-                            "r");  // NOLINT(bugprone-command-processor)
+    const std::string line = "cd '" + folder.string() + "' && { " + command + "; } 2>&1";
+    std::FILE* pipe = popen(line.c_str(), "r");  // NOLINT(bugprone-command-processor)
     std::string printed;
     for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) printed += static_cast<char>(byte);
     const int status = pclose(pipe);

@@ -6,10 +6,11 @@ import sys
 import threading
 from pathlib import Path
 
-import model
 import numpy
 import other
 from numpy.testing import assert_array_equal
+
+import model
 
 ROW = numpy.array([[1, 2, 3, 4]], numpy.float32)
 
