@@ -30,6 +30,12 @@ foreach(target runtime_declarations runtime_tests)
 endforeach()
 
 add_test(NAME runtime COMMAND runtime_tests)
+# The library does not print, read the environment, end the process or change malloc. It does import abort, which cpuinfo
+# calls only if it is asked before XNNPACK has initialised it.
+add_test(NAME runtime.imports COMMAND "${CMAKE_NM}" --undefined-only $<TARGET_FILE:crosstorch::runtime>
+                                      $<TARGET_FILE:crosstorch::kernels>)
+set_tests_properties(runtime.imports PROPERTIES FAIL_REGULAR_EXPRESSION
+                     " U (mallopt|[a-z_]*getenv|_?exit|v?f?printf|f?puts|f?write|std(out|err)|_ZSt4c(out|err))\n")
 # The operators again, with the kernels that XNNPACK chooses for other CPUs.
 set(cpus_x86_64 sse avx zen)
 set(cpus_aarch64 cortex-a53 exynos-m1)

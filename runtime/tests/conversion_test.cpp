@@ -66,7 +66,7 @@ void wide_integers(Side& side) {
   integers[0] = (int64_t{1} << 60) + (int64_t{1} << 36) + 1;
   for (const ElementType& type : kElementTypes) record_any_type(side, converted(side, values, type.code));
   Handle same = converted(side, converted(side, values, aoti_torch_dtype_uint64()), aoti_torch_dtype_int64());
-  side.record(std::memcmp(side.data(same), integers, 20 * sizeof(int64_t)));
+  side.record(std::equal(integers, integers + 20, static_cast<int64_t*>(side.data(same))) ? 1 : 0);
 }
 
 template <typename Value>

@@ -21,7 +21,10 @@ namespace {
 // The allocation that finds 0 here fails.
 std::atomic<int64_t> allocations_before_failure = -1;
 
-bool allocation_fails() { return allocations_before_failure >= 0 && allocations_before_failure-- == 0; }
+bool allocation_fails() {
+  if (allocations_before_failure < 0) return false;
+  return allocations_before_failure-- == 0;
+}
 
 }  // namespace
 

@@ -33,7 +33,7 @@ struct Finish {
     if (!side.is_runtime) side.for_each(tensor, [&](float& value) { value = static_cast<float>((*this)(value)); });
   }
 
-  double lowest = -INFINITY;
-  double highest = INFINITY;
+  double lowest = -HUGE_VAL;
+  double highest = HUGE_VAL;
   const char* activation = "";
 };

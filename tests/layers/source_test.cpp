@@ -81,6 +81,27 @@ TEST_F(Source, AnEditOfTheUsersTreeRecompilesItsDependentsAndTheTreeIsOnlyRead) 
   EXPECT_EQ(stat_digest(hello), before);
 }
 
+TEST_F(Source, FilesOfTheDataFolderArePartOfTheSourceAndOfTheKey) {
+  write_file(recipe("source.toml"), "data = ['extra']\nomit = ['extra/notes.*']\n" + read_file(recipe("source.toml")));
+  append_file(recipe("source.toml"), R"(
+[[fix]]
+id = "include"
+why = "A test."
+file = "two.cpp"
+find = "+ 2"
+replace = "+\n#include \"extra/value.h\"\n"
+)");
+  write_file(tool.path("data/extra/value.h"), "1\n");
+  ASSERT_TRUE(builds());
+  compiled();
+  write_file(tool.path("data/extra/notes.txt"), "Not a part of the source.\n");
+  EXPECT_THAT(build().err, Not(HasSubstr("building hello")));
+  write_file(tool.path("data/extra/value.h"), "7\n");
+  EXPECT_THAT(build().err, HasSubstr("building hello"));
+  EXPECT_THAT(compiled(), ElementsAre("src/two.cpp"));
+  EXPECT_THAT(code(), HasSubstr("#0x2f"));
+}
+
 TEST_F(Source, ALinkOutOfTheUsersTreeIsNotWrittenThrough) {
   fs::rename(hello / "two.cpp", tool.path("elsewhere.cpp"));
   make_link(hello / "two.cpp", tool.path("elsewhere.cpp"));

@@ -32,6 +32,8 @@ int32_t give_scalar(const void* value, int32_t type, Tensor** result) {
 
 }  // namespace
 
+// NOLINTBEGIN(misc-use-internal-linkage,bugprone-macro-parentheses): torch's headers declare these functions.
+
 // A function takes this as it takes a c10::complex.
 template <typename Part>
 struct alignas(2 * sizeof(Part)) ComplexArgument {
@@ -39,7 +41,6 @@ struct alignas(2 * sizeof(Part)) ComplexArgument {
   Part imaginary;
 };
 
-// NOLINTBEGIN(misc-use-internal-linkage,bugprone-macro-parentheses): torch's headers declare these functions.
 extern "C" {
 
 #define CROSSTORCH_DEFINE_ITEM(name, Value) \

@@ -23,7 +23,7 @@ int32_t guarded(const Body& body) noexcept {
 
 // Gives the caller a new handle of the tensor that `make` returns.
 template <typename Make>
-int32_t give_new(Tensor** result, const Make& make) noexcept {
+int32_t give_new(Tensor** result, const Make& make) {
   return guarded([&] { *result = new Tensor(make()); });
 }
 
