@@ -90,8 +90,7 @@ def attend(query, key):
 
 
 def strided(model, x):
-    pairs = torch.view_as_complex(model.layer(x).reshape(1, 4, 3, 2).contiguous())
-    return torch.view_as_real(pairs) + 1, model.layer(x).as_strided((3, 3), (2, 5))
+    return model.layer(x).as_strided((3, 3), (2, 5)), model.layer(-x).view(-1)
 
 
 def cases():
