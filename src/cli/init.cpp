@@ -6,11 +6,13 @@
 
 #include "cli/build_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "deploy/input_checks.hpp"
 #include "doctor/model.hpp"
 #include "model/usage.hpp"
 #include "os/files.hpp"
 #include "pipeline/build.hpp"
+#include "pipeline/newest_series.hpp"
 #include "sdk/installer.hpp"
 #include "spec/document.hpp"
 
@@ -146,6 +148,15 @@ void require_room_for_sdk() {
   }
 }
 
+void print_systems(const Plan& plan) {
+  std::string glibc = plan.base.glibc.empty() ? "" : fmt::format(" (glibc {})", plan.base.glibc);
+  fmt::print("the program will start on {}{}\n", plan.base.runs_on, glibc);
+  if (!plan.base.source.suite.empty() && !plan.distribution)
+    fmt::print(
+        "to build for one system and its libraries, add os = \"NAME\" to {}; crosstorch targets lists the names\n",
+        kSettingsFile);
+}
+
 int init_project(const InitFlags& flags, std::vector<GivenOption> given) {
   DataFolders data = DataFolders::standard();
   Request request = apply_build_options(flags.options, {.target = flags.target});
@@ -162,10 +173,18 @@ int init_project(const InitFlags& flags, std::vector<GivenOption> given) {
     }
   }
   require_room_for_sdk();
-  std::string program = choose_program(preview_plan(request, data), request, model_format, data);
+  Terminal terminal;
+  if (std::string series = newest_series("torch", request, data, terminal); !series.empty()) {
+    request.set_version("torch", series);
+    given.push_back({"--torch", series});
+  }
+  terminal.clear();
+  Plan plan = preview_plan(request, data);
+  std::string program = choose_program(plan, request, model_format, data);
   StringMap files = fill_project(program, values, data);
   files[kSettingsFile] = settings_text(flags.target, given);
   write_project(files);
+  if (flags.options.os.empty()) print_systems(plan);
   fmt::print(
       "next: crosstorch build && cmake --preset default && cmake --build --preset default && "
       "ctest --preset default\n");

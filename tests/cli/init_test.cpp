@@ -10,12 +10,33 @@
 namespace crosstorch {
 namespace {
 
+// A tool whose pip sees only an index on disk, with empty wheels of these releases of torch for 64-bit Arm.
+struct InitTool : Tool {
+  explicit InitTool(const Strings& releases = {"2.6.0"}) {
+    std::string page;
+    for (const auto& release : releases) {
+      std::string name = fmt::format("torch-{}-cp310-cp310-manylinux_2_28_aarch64.whl", release);
+      write_file(index.path() / "torch" / name, "");
+      page += fmt::format("<a href=\"{0}\">{0}</a>\n", name);
+    }
+    write_file(index.path() / "torch/index.html", page);
+    environment.insert({{"PIP_CONFIG_FILE", "/dev/null"}, {"PIP_INDEX_URL", "file://" + index.path().string()}});
+  }
+
+  TemporaryFolder index;
+};
+
+std::string torch_of_project(const Tool& tool) {
+  Request request = load_request(tool.path("crosstorch.toml"));
+  return has(request.latest, "torch") ? "latest" : value_or(request.versions, "torch");
+}
+
 const char* const kConfigureBuildAndTest =
     "cmake --preset default >&2; cmake --build --preset default >&2; ctest --preset default";
 
 TEST(Init, TheDefaultProjectBuildsPassesItsTestAndIgnoresItsOutputs) {
   Tool tool;
-  ASSERT_EQ(tool({"init", "cortex-a53"}).status, 0);
+  ASSERT_EQ(tool({"init", "cortex-a53", "--torch", "2.6"}).status, 0);
   fs::create_directory_symlink(prebuilt_sdk(), tool.path("sdk"));
   ToolResult result = tool.script(kConfigureBuildAndTest);
   ASSERT_EQ(result.status, 0) << result.out << result.err;
@@ -25,7 +46,9 @@ TEST(Init, TheDefaultProjectBuildsPassesItsTestAndIgnoresItsOutputs) {
   // An editor needs no other file to find the SDK's headers.
   std::string command = nlohmann::json::parse(read_file(tool.path("build/compile_commands.json"))).at(0).at("command");
   EXPECT_THAT(command, testing::AllOf(HasSubstr("--target=aarch64"), HasSubstr("--sysroot="), HasSubstr("-std=")));
-  EXPECT_EQ(tool.script("rm sdk; mkdir sdk; touch sdk/file; git init -q; git ls-files -o --exclude-standard").out,
+  EXPECT_EQ(tool.script("rm sdk; for each in sdk ship ship.debug; do mkdir $each; touch $each/file; done; "
+                        " git init -q; git ls-files -o --exclude-standard")
+                .out,
             ".clangd\n.gitignore\nCMakeLists.txt\nCMakePresets.json\ncrosstorch.toml\nmain.cpp\nmodel.cpp\nmodel.hpp\n"
             "model_test.cpp\n");
 }
@@ -39,6 +62,37 @@ TEST(Init, WithoutTorchTheCommandThatItPrintsMakesTheSdkAndPassesTheTest) {
   EXPECT_EQ(result.status, 0) << result.out << result.err;
   EXPECT_THAT(result.out, HasSubstr("100% tests passed, 0 tests failed out of 1"));
   EXPECT_TRUE(present(tool.path("crosstorch.lock")));
+}
+
+TEST(Init, ItWritesTheNewestSeriesThatTheTargetRunsAndSaysWhereThatStarts) {
+  // The wheel of 2.10 needs a later CPU than the Raspberry Pi 4's.
+  for (const auto& [target, series] : StringPairs{{"pi4", "2.9"}, {"pi5", "2.10"}}) {
+    InitTool tool({"2.8.0", "2.9.1", "2.10.0"});
+    ToolResult result = tool({"init", target});
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(torch_of_project(tool), series);
+    EXPECT_THAT(result.out, HasSubstr("will start on Debian 11, Ubuntu 20.04, Raspberry Pi OS Bullseye and later"));
+  }
+}
+
+TEST(Init, TheOptionsLimitTheSeries) {
+  const std::map<Strings, std::string> cases = {{{"a53", "--from", "source"}, "2.6"},
+                                                {{"a53", "--from", "debian", "--os", "bookworm"}, "1.13"},
+                                                {{"riscv64"}, "2.6"},
+                                                {{"a53", "--torch", "1.13"}, "1.13"},
+                                                {{"a53", "--without", "torch"}, ""},
+                                                {{"a53", "--offline"}, "latest"},
+                                                {{"x86-64"}, "latest"}};
+  for (const auto& [options, series] : cases) {
+    InitTool tool;
+    Strings arguments = {"init"};
+    append(arguments, options);
+    ToolResult result = tool(arguments);
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(torch_of_project(tool), series) << join(options, " ");
+    EXPECT_EQ(contains(result.err, "the first build will choose"), series == "latest") << result.err;
+    EXPECT_EQ(contains(result.out, "will start on"), !has(options, "--os"));
+  }
 }
 
 TEST(Init, TheSettingsGiveThePlanThatTheOptionsGive) {
@@ -98,7 +152,7 @@ TEST(Init, ATorchScriptModelsPathReachesCMakeUnchanged) {
   const std::string name = "my \"model\" ${HOME} $<1:x> $(id) @libraries@ #é].pt";
   const std::string bytes = torchscript("");
   write_file(tool.path("models") / name, bytes);
-  ASSERT_EQ(tool({"init", "a53", "--model", tool.path("models") / name}).status, 0);
+  ASSERT_EQ(tool({"init", "a53", "--torch", "2.6", "--model", tool.path("models") / name}).status, 0);
   EXPECT_THAT(read_file(tool.path("model.cpp")), HasSubstr("torch::jit::load"));
   EXPECT_THAT(read_file(tool.path("CMakeLists.txt")), Not(HasSubstr(tool.path("").string())));
   fs::create_directory_symlink(prebuilt_sdk(), tool.path("sdk"));
@@ -123,7 +177,7 @@ TEST(Init, ItOverwritesNothing) {
   Tool tool;
   write_file(tool.path("main.cpp"), "mine");
   fs::create_symlink("nowhere", tool.path("model.cpp"));
-  ToolResult result = tool({"init", "a53"});
+  ToolResult result = tool({"init", "a53", "--offline"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("already has main.cpp, model.cpp"));
   EXPECT_THAT(list_folder(tool.path("")), ElementsAre("main.cpp", "model.cpp"));
@@ -131,10 +185,11 @@ TEST(Init, ItOverwritesNothing) {
 
   Tool repository;
   write_file(repository.path(".gitignore"), "mine");
-  EXPECT_THAT(repository({"init", "a53"}).out, HasSubstr("kept .gitignore; add these lines to it: /.cache/ /build/"));
+  EXPECT_THAT(repository({"init", "a53", "--offline"}).out,
+              HasSubstr("kept .gitignore; add these lines to it: /.cache/ /build/"));
   EXPECT_EQ(read_file(repository.path(".gitignore")), "mine");
-  EXPECT_EQ(repository({"init", "a53"}).status, 0);
-  EXPECT_THAT(repository({"init", "pi4"}).err, HasSubstr("already has crosstorch.toml;"));
+  EXPECT_EQ(repository({"init", "a53", "--offline"}).status, 0);
+  EXPECT_THAT(repository({"init", "pi4", "--offline"}).err, HasSubstr("already has crosstorch.toml;"));
 }
 
 TEST(Init, BadInputIsRefusedBeforeAnythingIsWritten) {
@@ -152,7 +207,7 @@ TEST(Init, BadInputIsRefusedBeforeAnythingIsWritten) {
       {{"init", "a53", "--model", models.path() / "good.pt", "--without", "torch"}, "the program needs torch"},
       {{"init", "a53", "--from", "source", "-D", "zlib:X=\xff"}, "not valid UTF-8"}};
   for (const auto& [arguments, message] : cases) {
-    Tool tool;
+    InitTool tool;
     ToolResult result = tool(arguments);
     EXPECT_EQ(result.status, 2) << message;
     EXPECT_THAT(result.err, HasSubstr(message));
