@@ -35,8 +35,8 @@ void check_versions(const Model& model, const std::map<std::string, FormatVersio
     result.findings.push_back({too_new ? "model-format-too-new" : "model-format-too-old",
                                fmt::format("its {} is {}, but {} reads {} to {}", label, version, reader,
                                            range->second.oldest, range->second.newest),
-                               "save the model again with the PyTorch release that will load it, or build the SDK with "
-                               "the one that saved it"});
+                               "build the SDK with the PyTorch release that saved the model, or export the model with "
+                               "torch.export and use crosstorch deploy"});
   }
 }
 
@@ -99,10 +99,9 @@ void check_exported(const Model& model, const Sdk& sdk, const Models& models, Re
   auto torch = std::ranges::find(sdk.manifest.packages, models.package, &PackageRecord::name);
   std::string needed = release_for_export(model);
   if (torch == sdk.manifest.packages.end() || is_older(torch->version, needed)) {
-    result.findings.push_back(
-        {"model-not-torchscript",
-         fmt::format("it is not TorchScript, and compiling it needs an SDK with torch {}", needed),
-         fmt::format("build the SDK with --torch {}, or use crosstorch deploy", needed)});
+    result.findings.push_back({"model-not-torchscript",
+                               fmt::format("compiling an exported program needs an SDK with torch {}", needed),
+                               fmt::format("build the SDK with --torch {}, or use crosstorch deploy", needed)});
     return;
   }
   Model extensions{.operators = model.operators};
@@ -129,7 +128,8 @@ void check_against(const Model& model, const Sdk& sdk, const Models& models, Rep
   }
   if (model.format == ModelFormat::kTorchScript && !runtime->full) {
     result.findings.push_back({"model-not-lite", "the model has no bytecode, and the SDK has only the lite interpreter",
-                               "save it with module._save_for_lite_interpreter(PATH), or build the full library"});
+                               "build the full library, or convert the file with the SDK's release of torch: "
+                               "torch.jit.load(PATH)._save_for_lite_interpreter(NEW)"});
   }
   check_operators(model, *runtime, models, result);
   report_known_defects(model, sdk.manifest, models, result);
@@ -157,7 +157,7 @@ std::optional<Report> examine_model(const Model& model, const std::optional<Sdk>
   if (model.format == ModelFormat::kUnknown) {
     const OtherFormat* other = find_other_format(model, models);
     if (other == nullptr) return std::nullopt;
-    Finding finding{other->id, "it is " + other->summary + ", not TorchScript", other->fix};
+    Finding finding{other->id, "it is " + other->summary + ", which libtorch cannot run", other->fix};
     return Report{.kind = "model", .summary = other->summary, .findings = {finding}};
   }
   Report result{.kind = "model", .summary = model_summary(model)};

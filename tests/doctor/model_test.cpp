@@ -41,7 +41,7 @@ TEST_F(DoctorModel, NamesWhatIsNotTorchScript) {
   for (const auto& [summary, bytes] : files) {
     DoctorResult result = on(bytes);
     EXPECT_THAT(result.ids, ElementsAre("model-not-torchscript")) << summary;
-    EXPECT_THAT(result.out, AllOf(HasSubstr(summary), HasSubstr("torch.jit.script")));
+    EXPECT_THAT(result.out, AllOf(HasSubstr(summary), HasSubstr("torch.export.save"), Not(HasSubstr("torch.jit"))));
   }
   EXPECT_THAT(on("version https://git-lfs.example/spec/v1\n").ids, ElementsAre("file-not-downloaded"));
   EXPECT_THAT(on(zip_of({{"libtorch/build-version", ""}})).err, HasSubstr("a zip archive, but not a model"));
