@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "explain/log_reader.hpp"
+#include "explain/ranking.hpp"
 #include "explain/window.hpp"
 #include "os/files.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kReadSize = size_t{64} * 1024;
 constexpr size_t kLinesBefore = 2;
 constexpr size_t kLinesAfter = 6;
+// Only this many messages of each form are read for names, which bounds the time and the memory.
+constexpr size_t kMostNamingMessages = 200;
 // Shorter lines are not searched for a prefix, which keeps a log of very short lines fast.
 constexpr size_t kShortestPrefixed = 7;
 
@@ -48,7 +51,9 @@ class ConditionScanner {
 class LogSearch {
  public:
   explicit LogSearch(const RuleSet& rule_set)
-      : rule_set_(rule_set), in_log_(rule_set.pattern_count()), error_kind_(rule_set.errors.size()) {}
+      : rule_set_(rule_set),
+        in_log_(rule_set.pattern_count()),
+        error_rank_(error_rank(rule_set.errors.size(), false)) {}
 
   void add(std::string_view line, std::uint64_t number) {
     window_.add(without_prefix(line, *rule_set_.prefix), number);
@@ -59,23 +64,22 @@ class LogSearch {
 
   Explanation finish() {
     search_window(true);
+    std::vector<RuleMatch> matches;
     for (const auto& rule : rule_set_.rules) {
-      if (auto diagnosis = diagnose(rule)) result_.diagnoses.push_back(*diagnosis);
+      if (auto match = diagnose(rule)) matches.push_back(*match);
     }
-    std::ranges::sort(result_.diagnoses, {}, [](const Diagnosis& each) { return rank(each); });
+    result_.diagnoses = rank_matches(matches, rule_set_);
+    std::ranges::sort(result_.mentions, {},
+                      [](const Mention& each) { return std::tie(each.line.number, each.kind, each.name); });
     return result_;
   }
 
  private:
-  static std::tuple<bool, std::uint64_t, const Rule*> rank(const Diagnosis& diagnosis) {
-    return {!diagnosis.certain, diagnosis.line.number, diagnosis.rule};
-  }
-
   void search_window(bool last) {
     unsearched_ = window_.unsearched(last);
     in_window_ = rule_set_.patterns_in(window_.normalized());
     for (size_t id = 0; id < in_window_.size(); ++id) in_log_[id] = in_log_[id] || in_window_[id];
-    for (size_t kind = 0; kind < error_kind_; ++kind) find_first_error(kind);
+    for (size_t kind = 0; error_rank(kind, false) < error_rank_; ++kind) find_first_error(kind);
     for (const auto& rule : rule_set_.rules) {
       if (std::ranges::any_of(rule.signatures, [&](const Signature& signature) { return is_final(signature); }))
         continue;
@@ -83,6 +87,7 @@ class LogSearch {
         if (!matches_.contains(&signature)) find_signature(signature);
       }
     }
+    for (const auto& message : rule_set_.naming_messages) find_mentions(message);
   }
 
   // Whether the signature has matched, and nothing later in the log can cancel that match or rank above it.
@@ -102,7 +107,8 @@ class LogSearch {
     return match && match->begin < unsearched_.end ? match : std::nullopt;
   }
 
-  void find_signature(const Signature& signature) {
+  // Passes each match that meets the conditions on its surroundings to `is_last`, until that returns true.
+  void visit_matches(const Signature& signature, const std::function<bool(Span)>& is_last) const {
     std::vector<ConditionScanner> scanners;
     for (const auto& condition : signature.conditions) {
       if (condition.anywhere) continue;
@@ -110,18 +116,61 @@ class LogSearch {
       if (in_window_[condition.pattern])
         scanners.emplace_back(window_, rule_set_.pattern(condition.pattern), condition);
     }
-    auto match = first_match(signature.match, [&](Span span) {
-      return std::ranges::all_of(scanners, [&](ConditionScanner& scanner) { return scanner.holds(span); });
+    first_match(signature.match, [&](Span span) {
+      return std::ranges::all_of(scanners, [&](ConditionScanner& each) { return each.holds(span); }) && is_last(span);
     });
-    if (match) matches_[&signature] = trimmed(window_.line_of(*match));
+  }
+
+  void find_signature(const Signature& signature) {
+    visit_matches(signature, [&](Span span) {
+      matches_[&signature] = trimmed(window_.line_of(span));
+      return true;
+    });
+  }
+
+  void find_mentions(const NamingMessage& message) {
+    size_t& count = messages_read_[&message];
+    if (count == kMostNamingMessages) return;
+    visit_matches(message.signature, [&](Span span) {
+      read_mention(message, window_.line_of(span));
+      return ++count == kMostNamingMessages;
+    });
+  }
+
+  void read_mention(const NamingMessage& message, size_t index) {
+    Strings lines;
+    for (size_t each = index; each < std::min(index + message.lines, window_.line_count()); ++each)
+      lines.push_back(trimmed(each).text);
+    Mention mention{.kind = message.kind, .line = trimmed(index)};
+    std::string components;
+    bool has_components = message.names->NumberOfCapturingGroups() > 1;
+    if (has_components ? !RE2::PartialMatch(join(lines, " "), *message.names, &mention.name, &components)
+                       : !RE2::PartialMatch(join(lines, " "), *message.names, &mention.name))
+      return;
+    mention.components = split(components, " ");
+    auto is_same = [&](const Mention& each) {
+      return each.kind == mention.kind && each.name == mention.name && each.components == mention.components;
+    };
+    if (std::ranges::none_of(result_.mentions, is_same)) result_.mentions.push_back(mention);
   }
 
   void find_first_error(size_t kind) {
-    auto match = first_match(rule_set_.errors[kind],
-                             [&](Span span) { return !line_matches(*rule_set_.not_an_error, window_.line_of(span)); });
-    if (!match) return;
-    size_t index = window_.line_of(*match);
-    error_kind_ = kind;
+    first_match(rule_set_.errors[kind], [&](Span span) {
+      size_t index = window_.line_of(span);
+      if (line_matches(*rule_set_.not_an_error, index)) return false;
+      bool is_wrapper = line_matches(*rule_set_.wrapper, index);
+      if (line_matches(*rule_set_.heading, index) && index + 1 < window_.line_count()) ++index;
+      offer_error(index, error_rank(kind, is_wrapper));
+      return !is_wrapper;
+    });
+  }
+
+  // A wrapper ranks after the other errors of its kind, and before those of the next kind.
+  static size_t error_rank(size_t kind, bool is_wrapper) { return (2 * kind) + (is_wrapper ? 1 : 0); }
+
+  void offer_error(size_t index, size_t rank) {
+    if (rank >= error_rank_) return;
+    error_rank_ = rank;
     result_.first_error = trimmed(index);
     result_.context = message_around(index);
   }
@@ -148,13 +197,13 @@ class LogSearch {
     return {trim(line.text), line.number};
   }
 
-  std::optional<Diagnosis> diagnose(const Rule& rule) const {
+  std::optional<RuleMatch> diagnose(const Rule& rule) const {
     auto holds = [&](const MatchCondition& each) { return !each.anywhere || in_log_[each.pattern] == each.wanted; };
-    std::optional<Diagnosis> best;
+    std::optional<RuleMatch> best;
     for (const auto& signature : rule.signatures) {
       if (!matches_.contains(&signature) || !std::ranges::all_of(signature.conditions, holds)) continue;
-      Diagnosis candidate{&rule, matches_.at(&signature), signature.certain};
-      if (!best || rank(candidate) < rank(*best)) best = candidate;
+      RuleMatch candidate{{&rule, matches_.at(&signature), signature.certain}, &signature};
+      if (!best || ranks_before(candidate, *best)) best = candidate;
     }
     return best;
   }
@@ -165,7 +214,8 @@ class LogSearch {
   std::vector<bool> in_window_;  // For each pattern, whether it occurs in the current window.
   std::vector<bool> in_log_;     // For each pattern, whether it has occurred in the log so far.
   std::map<const Signature*, LogLine> matches_;
-  size_t error_kind_;  // The index in RuleSet::errors of the best kind of error found so far.
+  std::map<const NamingMessage*, size_t> messages_read_;
+  size_t error_rank_;  // The rank of the best error found so far.
   Explanation result_;
 };
 

@@ -1,9 +1,9 @@
 // Matches a log against the diagnosis rules. Memory use does not depend on the size of the log or of its lines.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
+#include "explain/mention.hpp"
 #include "os/error.hpp"
 #include "os/text.hpp"
 
@@ -11,14 +11,6 @@ namespace crosstorch {
 
 class RuleSet;
 struct Rule;
-
-// A line of the log, with terminal codes, timestamps and other prefixes removed.
-struct LogLine {
-  std::string text;
-  std::uint64_t number = 0;
-
-  bool operator==(const LogLine&) const = default;
-};
 
 struct Diagnosis {
   const Rule* rule = nullptr;
@@ -31,8 +23,9 @@ struct Diagnosis {
 struct Explanation {
   // Certain diagnoses come before guesses. Each group is in log order, because a cause precedes its effects.
   std::vector<Diagnosis> diagnoses;
-  LogLine first_error;           // Its number is 0 if the log shows no failure.
-  std::vector<LogLine> context;  // The first error and the neighbouring lines of the same message.
+  LogLine first_error;            // Its number is 0 if the log shows no failure.
+  std::vector<LogLine> context;   // The first error and the neighbouring lines of the same message.
+  std::vector<Mention> mentions;  // In log order, each once.
 
   bool operator==(const Explanation&) const = default;
 };

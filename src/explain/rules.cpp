@@ -58,7 +58,8 @@ std::unique_ptr<RE2> compile(const Table& table, const std::string& key, const s
 }
 
 std::unique_ptr<RE2> line_pattern(const Table& table, const std::string& key) {
-  return compile(table, key, fmt::format("({})+", join(table.texts(key), "|")), true);
+  constexpr const char* kNoLine = R"([^\x00-\xFF])";
+  return compile(table, key, table.has(key) ? fmt::format("({})+", join(table.texts(key), "|")) : kNoLine, true);
 }
 
 std::string paragraph(const std::string& text) { return join(split(text, " \n"), " "); }
@@ -80,16 +81,22 @@ void append_normalized(std::string_view text, std::string& normalized) {
 
 RuleSet::RuleSet(const DataFolders& data) : pattern_set_(options(32), RE2::UNANCHORED) {
   Table common = Table::load(data.require(fs::path("diagnoses") / kCommonFile));
-  common.require_format(1).allow({"format", "prefix", "harmless", "routine", "errors", "terms"});
+  common.require_format(1).allow(
+      {"format", "prefix", "harmless", "routine", "wrappers", "headings", "errors", "terms"});
   prefix = line_pattern(common, "prefix");
   not_an_error = line_pattern(common, "harmless");
   progress_line = line_pattern(common, "routine");
+  wrapper = line_pattern(common, "wrappers");
+  heading = line_pattern(common, "headings");
   Table terms = common.table("terms");
   for (const auto& name : terms.keys()) terms_["{" + name + "}"] = expand(terms, name, terms.one_or_more(name));
   for (const auto& kind : common.text_lists("errors")) errors.push_back(add_pattern(common, "errors", kind));
   for (const auto& name : data.list("diagnoses")) {
-    if (name != kCommonFile && name.ends_with(".toml")) rules.push_back(read_rule(data.require("diagnoses/" + name)));
+    if (name != kCommonFile && name.ends_with(".toml"))
+      rules.push_back(read_rule(data.require("diagnoses/" + name), data));
   }
+  for (const auto& message : Table::load(data.require(kMissingFile)).require_format(1).tables("message"))
+    naming_messages.push_back(read_naming_message(message));
   if (!pattern_set_.Compile()) throw failure("the rules in diagnoses/ are too large to compile");
 }
 
@@ -99,6 +106,11 @@ std::vector<bool> RuleSet::patterns_in(std::string_view normalized) const {
   std::vector<bool> result(patterns_.size());
   for (int id : found) result[id] = true;
   return result;
+}
+
+const Rule* RuleSet::find(const std::string& id) const {
+  auto rule = std::ranges::find(rules, id, &Rule::id);
+  return rule == rules.end() ? nullptr : &*rule;
 }
 
 std::string RuleSet::expand(const Table& table, const std::string& key, const Strings& alternatives) const {
@@ -124,12 +136,14 @@ PatternId RuleSet::add_pattern(const Table& table, const std::string& key, const
   return pattern_set_.Add(text, nullptr);
 }
 
-Signature RuleSet::read_signature(const Table& table) {
-  Strings keys = {"match", "certain"};
+// `keys` are the keys that the table may have besides the match and its conditions.
+Signature RuleSet::read_signature(const Table& table, Strings keys) {
+  keys.emplace_back("match");
   for (const auto& kind : kConditionKinds) keys.emplace_back(kind.key);
   table.allow(keys);
   Signature signature{.match = add_pattern(table, "match", table.one_or_more("match")),
-                      .certain = table.flag("certain", true)};
+                      .certain = table.flag("certain", true) && !table.has("also_fits"),
+                      .also_fits = table.one_or_more("also_fits")};
   for (const auto& kind : kConditionKinds) {
     if (!table.has(kind.key)) continue;
     signature.conditions.push_back(kind.defaults);
@@ -138,7 +152,20 @@ Signature RuleSet::read_signature(const Table& table) {
   return signature;
 }
 
-Rule RuleSet::read_rule(const fs::path& file) {
+NamingMessage RuleSet::read_naming_message(const Table& table) {
+  const Strings kinds(kMentionKinds.begin(), kMentionKinds.end());
+  auto kind = std::ranges::find(kinds, table.required_text("kind"));
+  if (kind == kinds.end()) throw table.error_at_key("kind", "unknown kind", suggest(table.text("kind"), kinds));
+  RE2::Options capturing(RE2::Latin1);
+  capturing.set_log_errors(false);
+  auto names = std::make_unique<RE2>(table.required_text("names"), capturing);
+  if (names->NumberOfCapturingGroups() < 1)
+    throw table.error_at_key("names", "'names' must be an RE2 pattern with a group");
+  return {static_cast<Mention::Kind>(kind - kinds.begin()), read_signature(table, {"kind", "names", "lines"}),
+          static_cast<size_t>(table.number("lines", 1)), std::move(names)};
+}
+
+Rule RuleSet::read_rule(const fs::path& file, const DataFolders& data) {
   Table table = Table::load(file);
   table.require_format(1).allow({"format", "topic", "title", "example", "cause", "fix", "command", "sign"});
   Rule rule{.id = file.stem(),
@@ -148,7 +175,13 @@ Rule RuleSet::read_rule(const fs::path& file) {
             .cause = paragraph(table.required_text("cause")),
             .fix = paragraph(table.required_text("fix")),
             .command = table.text("command")};
-  for (const auto& signature : table.tables("sign")) rule.signatures.push_back(read_signature(signature));
+  for (const auto& signature : table.tables("sign")) {
+    rule.signatures.push_back(read_signature(signature, {"certain", "also_fits"}));
+    for (const auto& id : rule.signatures.back().also_fits) {
+      if (id + ".toml" == kCommonFile || !data.find("diagnoses/" + id + ".toml"))
+        throw signature.error_at_key("also_fits", fmt::format("there is no rule '{}'", id));
+    }
+  }
   if (rule.signatures.empty()) throw table.error_at_key("sign", "a rule needs at least one [[sign]]");
   return rule;
 }

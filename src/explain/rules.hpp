@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 
+#include "explain/mention.hpp"
 #include "spec/data_folders.hpp"
 
 namespace crosstorch {
@@ -39,6 +40,7 @@ struct Signature {
   PatternId match = 0;
   std::vector<MatchCondition> conditions;
   bool certain = true;  // False if other causes give the same message.
+  Strings also_fits;    // The ids of the rules for those other causes, which are reported with this one.
 };
 
 struct Rule {
@@ -52,6 +54,14 @@ struct Rule {
   std::vector<Signature> signatures;
 };
 
+// A message that names something, such as a missing header. In missing.toml it is a [[message]] table.
+struct NamingMessage {
+  Mention::Kind kind{};
+  Signature signature;
+  size_t lines = 1;            // Over how many lines the message may be wrapped.
+  std::unique_ptr<RE2> names;  // Captures the name, and then its components, from text that is not normalized.
+};
+
 class RuleSet {
  public:
   explicit RuleSet(const DataFolders& data);
@@ -61,18 +71,25 @@ class RuleSet {
   // Returns for each pattern whether it occurs in the text, using one pass for all patterns.
   std::vector<bool> patterns_in(std::string_view normalized) const;
 
+  // Returns null if there is no rule with this id.
+  const Rule* find(const std::string& id) const;
+
+  std::vector<NamingMessage> naming_messages;
   std::vector<Rule> rules;        // Sorted by id.
   std::vector<PatternId> errors;  // Patterns of error messages, the most specific kind first.
-  // The next three patterns are matched against whole lines that are not normalized.
+  // The next five patterns are matched against whole lines that are not normalized.
   std::unique_ptr<RE2> prefix;         // What a build system or a logger puts before each line.
   std::unique_ptr<RE2> not_an_error;   // A line that is never an error, even if it quotes one.
   std::unique_ptr<RE2> progress_line;  // A build tool's own output, which ends an error message.
+  std::unique_ptr<RE2> wrapper;        // An error that only says that another error occurred.
+  std::unique_ptr<RE2> heading;        // An error whose content is on the next line.
 
  private:
   std::string expand(const Table& table, const std::string& key, const Strings& alternatives) const;
   PatternId add_pattern(const Table& table, const std::string& key, const Strings& alternatives);
-  Signature read_signature(const Table& table);
-  Rule read_rule(const fs::path& file);
+  Signature read_signature(const Table& table, Strings keys);
+  NamingMessage read_naming_message(const Table& table);
+  Rule read_rule(const fs::path& file, const DataFolders& data);
 
   StringMap terms_;
   std::vector<std::unique_ptr<RE2>> patterns_;

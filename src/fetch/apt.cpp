@@ -1,5 +1,6 @@
 #include "fetch/apt.hpp"
 
+#include "fetch/download.hpp"
 #include "fetch/fetch_errors.hpp"
 #include "os/tree.hpp"
 
@@ -33,23 +34,23 @@ Apt::Apt(const Store& store, const Mirrors& mirrors, const std::vector<AptSource
       suite_(sources.at(0).suite),
       architecture_(std::move(architecture)),
       folder_(store.indexes() / (suite_ + "-" + architecture_)),
+      keyring_(folder_ / "keys" / fs::path(sources[0].keyring).filename()),
       guard_(store.lock(folder_.filename())) {
   guard_.share_with_children();
   fs::create_directories(folder_ / "lists/partial");
   fs::create_directories(folder_ / "cache/archives/partial");
   write_file(folder_ / "status", "");
-  fs::path keyring = folder_ / "keys" / fs::path(sources[0].keyring).filename();
   std::string keys;
   std::vector<Strings> urls;
   for (const auto& source : sources) {
     keys += read_file(source.keyring);
     urls.push_back(mirrors.of_source(source, snapshot_time()));
   }
-  write_file(keyring, keys);
+  write_file(keyring_, keys);
   std::string tries;
   for (size_t attempt = 0; attempt < std::ranges::max(urls, {}, &Strings::size).size(); ++attempt) {
     write_file(folder_ / "sources.list", sources_list(sources, urls, attempt));
-    ProcessResult result = capture(command("apt-get", {"update", "-o", "Dir::Etc::trusted=" + keyring.string()}));
+    ProcessResult result = capture(command("apt-get", {"update", "-o", "Dir::Etc::trusted=" + keyring_.string()}));
     if (result.ok()) return;
     blame_full_disk(result.output, folder_);
     tries += apt_errors(result.output);
@@ -138,6 +139,28 @@ Strings Apt::closure(const AptQuery& query) const {
   write_file(folder_ / "status", "");
   std::erase_if(names, [&](const std::string& name) { return has(query.present, name); });
   return names;
+}
+
+Strings Apt::package_names() const { return split(ask("apt-cache", {"pkgnames"}), "\n"); }
+
+void Apt::read_contents(const LineSink& on_line) const {
+  Strings arguments = {"update", "-o", "Dir::Etc::trusted=" + keyring_.string()};
+  for (const char* option : {"MetaKey=$(COMPONENT)/Contents-$(ARCHITECTURE)", "ShortDescription=Contents",
+                             "Description=$(RELEASE)/$(COMPONENT) $(ARCHITECTURE) Contents", "KeepCompressed=true"})
+    append(arguments, {"-o", fmt::format("Acquire::IndexTargets::deb::Files::{}", option)});
+  ProcessResult update = capture(command("apt-get", arguments));
+  blame_full_disk(update.output, folder_);
+  Strings files = glob_tree(folder_ / "lists", {"*_Contents-*"});
+  if (!update.ok() || files.empty()) {
+    throw RegistryUnavailable(fmt::format("the mirror serves no valid Contents index of Debian {} for {}{}", suite_,
+                                          architecture_, apt_errors(update.output)),
+                              "check the network and CROSSTORCH_MIRRORS");
+  }
+  for (const auto& name : files) {
+    if (!run({{kAptHelper, "cat-file", folder_ / "lists" / name}}, on_line).ok())
+      throw failure(fmt::format("apt cannot read the index {}", name));
+    fs::remove(folder_ / "lists" / name);
+  }
 }
 
 std::vector<DebFile> Apt::resolve(const AptQuery& query) const {

@@ -18,11 +18,16 @@ class Apt {
 
   // The packages that satisfy the query, sorted by name.
   std::vector<DebFile> resolve(const AptQuery& query) const;
+  // Downloads the suite's Contents indexes, and passes on each line: a path, spaces, and the packages that have it.
+  void read_contents(const LineSink& on_line) const;
+  // The names of the packages that can be installed.
+  Strings package_names() const;
+  // The fields of those packages that the suite has.
+  std::vector<StringMap> show(const Strings& names) const;
 
  private:
   Command command(const std::string& program, const Strings& arguments) const;
   std::string ask(const std::string& program, const Strings& arguments) const;
-  std::vector<StringMap> show(const Strings& names) const;
   void mark_installed(const Strings& names) const;
   void require_known(const Strings& names) const;
   Strings closure(const AptQuery& query) const;
@@ -31,6 +36,7 @@ class Apt {
   std::string suite_;
   std::string architecture_;
   fs::path folder_;
+  fs::path keyring_;
   FileLock guard_;
 };
 

@@ -23,6 +23,14 @@ void add_package_templates(const fs::path& folder, const StringMap& values, Stri
   add_templates(folder, values, files);
 }
 
+// All the features that the package's recipe offers, separated by spaces.
+std::string feature_names(const DataFolders& data, const std::string& package) {
+  Strings names;
+  for (const auto& feature : load_recipe(data.require(fs::path("recipes") / package)).features)
+    names.push_back(feature.name);
+  return join(names, " ");
+}
+
 }  // namespace
 
 StringMap generated_files(const Plan& plan, const Layers& layers, const DataFolders& data, const HostTools& tools) {
@@ -43,6 +51,7 @@ StringMap generated_files(const Plan& plan, const Layers& layers, const DataFold
     values["version"] = step.version;
     values["cflags"] = shell_line(step.recipe.cflags);
     values["libraries"] = link_line(step, layers, plan);
+    values["features"] = feature_names(data, step.name);
     add_package_templates(data.require(fs::path("recipes") / step.name) / "sdk", values, files);
   }
   return files;

@@ -21,18 +21,26 @@ class Explain : public testing::Test {
     ASSERT_TRUE(process.ok()) << process.output;
   }
 
-  // Expects the script to fail with exactly one diagnosis, whose line contains `text`.
-  void expect_cause(const std::string& script, const std::string& id, const std::string& text) {
+  // Expects the script to fail with exactly these diagnoses, where a "?" marks a guess. The line of each contains
+  // `text`.
+  void expect_causes(const std::string& script, const Strings& ids, const std::string& text) {
     ProcessResult process = shell(script);
     SCOPED_TRACE(script + "\n" + process.output);
     ASSERT_FALSE(process.ok());
     write("log", process.output);
-    ToolResult result = tool({"explain", "log", "--json"});
+    ToolResult result = tool({"explain", "log", "--json", "--offline"});
     ASSERT_EQ(result.status, 0) << result.err;
     Json diagnoses = Json::parse(result.out)["diagnoses"];
-    ASSERT_EQ(diagnoses.size(), 1) << result.out;
-    EXPECT_EQ(diagnoses[0]["id"], id);
-    EXPECT_THAT(diagnoses[0]["line"].get<std::string>(), HasSubstr(text));
+    Strings found;
+    for (const auto& each : diagnoses) {
+      found.push_back(each["id"].get<std::string>() + (each["certain"] ? "" : "?"));
+      EXPECT_THAT(each["line"].get<std::string>(), HasSubstr(text));
+    }
+    EXPECT_EQ(found, ids);
+  }
+
+  void expect_cause(const std::string& script, const std::string& id, const std::string& text) {
+    expect_causes(script, {id}, text);
   }
 
   Tool tool;
@@ -62,6 +70,7 @@ TEST_F(Explain, KernelWrappersOfAnInSourceBuild) {
 TEST_F(Explain, AVectorMoveUnderGnuAs) {
   write("gemm.S", "MOV V8.4s, V9.4s\n");
   expect_cause("aarch64-linux-gnu-as gemm.S", "neon-mov-4s", "gemm.S:1: Error");
+  expect_cause("aarch64-linux-gnu-as gemm.S 2>&1 | grep Error; echo '[ 45%] Building'; false", "neon-mov-4s", "Error");
   prepare("clang-19 --target=aarch64-linux-gnu -c gemm.S; sed -i s/4s/16b/g gemm.S; aarch64-linux-gnu-as gemm.S");
 }
 
@@ -77,9 +86,13 @@ TEST_F(Explain, MixedStringAbisInBothDirections) {
     LD_LIBRARY_PATH=$abi $abi/app
   done)");
   for (const auto& linker : linkers) {
-    expect_cause(linker + " -e main 0/app.o 1/libc10.so", "cxx11-abi-mismatch", "c10::warn");
-    expect_cause(linker + " -e main 1/app.o 0/libc10.so", "cxx11-abi-mismatch", "c10::warn");
+    for (const char* inputs : {" -e main 0/app.o 1/libc10.so", " -e main 1/app.o 0/libc10.so"}) {
+      expect_cause("set -x; " + linker + inputs, "cxx11-abi-mismatch", "c10::warn");
+      // Without the command, the log is the same as that of a link without the library.
+      expect_causes(linker + inputs, {"cxx11-abi-mismatch?", "libtorch-not-linked?"}, "c10::warn");
+    }
   }
+  expect_cause("set -x; g++ -Wl,--as-needed -L1 -lc10 app.cpp", "libtorch-not-linked", "c10::warn");
   expect_cause("LD_LIBRARY_PATH=1 0/app", "cxx11-abi-mismatch", "symbol lookup error");
   expect_cause("LD_LIBRARY_PATH=0 1/app", "cxx11-abi-mismatch", "symbol lookup error");
   expect_cause("1/app", "shared-library-not-found", "libc10.so");
@@ -87,6 +100,18 @@ TEST_F(Explain, MixedStringAbisInBothDirections) {
     expect_cause(compiler + " -fdiagnostics-color=always -D_GLIBCXX_USE_CXX11_ABI= -c app.cpp", "cxx11-abi-empty",
                  "error:");
   }
+}
+
+// Every function of the real library that this program calls has a std::string.
+TEST_F(Explain, LibtorchBeforeTheObjectThatNeedsIt) {
+  write("app.cpp",
+        "#include <c10/core/Device.h>\nint main(int, char** words) { return c10::Device(words[1]).index() + "
+        "c10::Device(c10::kCPU, **words).str().size(); }\n");
+  std::string compiler = shell_word((prebuilt_sdk() / "bin/crosstorch-c++").string());
+  std::string link = compiler + " --ld-path=/usr/bin/aarch64-linux-gnu-ld.bfd -Wl,--as-needed ";
+  prepare(compiler + " -c app.cpp; " + link + "app.o -lc10");
+  expect_cause("set -x; " + link + "-lc10 app.o", "libtorch-not-linked", "c10::");
+  expect_causes(link + "-lc10 app.o", {"cxx11-abi-mismatch?", "libtorch-not-linked?"}, "c10::");
 }
 
 // The program is built for the MSP430, which no host and no binfmt_misc emulator can run.

@@ -119,7 +119,7 @@ TEST(Rules, GiveEachLogItsDiagnosesAndNoOthers) {
     Explanation explanation = explain_log(each.log);
     EXPECT_EQ(ids_of(explanation), each.ids) << each.log;
     for (const auto& diagnosis : explanation.diagnoses) EXPECT_THAT(each.log, HasSubstr(diagnosis.line.text));
-    if (!each.ids.empty()) continue;
+    if (!each.ids.empty() && each.error.empty()) continue;
     EXPECT_EQ(explanation.first_error.number == 0, each.error.empty()) << each.log;
     EXPECT_THAT(explanation.first_error.text, HasSubstr(each.error));
   }
@@ -153,6 +153,24 @@ TEST(Rules, RankCertainCausesFirstAndThenByPlace) {
   EXPECT_THAT(ids_of(explain_log(log)), ElementsAre("try-run-cross", "glibc-too-old", "model-format-too-new?"));
 }
 
+TEST(Rules, TwoThatAreCertainOfOneLineBecomeGuesses) {
+  TemporaryFolder own;
+  write_file(own.path() / "diagnoses/rival.toml",
+             "format = 1\ntopic = 't'\ntitle = 't'\nexample = 'e'\ncause = 'c'\nfix = 'f'\n"
+             "[[sign]]\nmatch = 'No space left'");
+  const RuleSet rules(DataFolders({own.path(), checkout_path() / "data"}));
+  EXPECT_THAT(ids_of(explain_text(rules, sample("disk-full") + sample("try-run-cross"))),
+              ElementsAre("try-run-cross", "disk-full?", "rival?"));
+}
+
+// torch 2.16 cannot save TorchScript.
+TEST(Rules, NeverAdviseMakingATorchScriptModel) {
+  for (const auto& rule : rule_set().rules)
+    EXPECT_THAT(rule.fix,
+                Not(testing::ContainsRegex("jit\\.(script|trace|save|export|freeze)|TorchScript|[Tt]rac(e|ing) ")))
+        << rule.id;
+}
+
 TEST(Rules, EveryCommandIsOneThatTheProgramAccepts) {
   Tool tool;
   std::set<std::string> commands;
@@ -182,6 +200,7 @@ TEST(Rules, AFaultyRuleIsRefusedWithItsFileAndLine) {
   EXPECT_THAT(error_for("match = 'a ?b'"), HasSubstr("a space or a quote cannot be repeated"));
   EXPECT_THAT(error_for("match = 'a|'"), HasSubstr("matches anything"));
   EXPECT_THAT(error_for("match = 'a'\nnaer = 'b'"), HasSubstr("a.toml:9: unknown key 'naer'"));
+  EXPECT_THAT(error_for("match = 'a'\nalso_fits = 'b'"), HasSubstr("a.toml:9: there is no rule 'b'"));
   EXPECT_EQ(error_for("match = 'a'"), "");
 }
 
