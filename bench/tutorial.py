@@ -28,7 +28,9 @@ def main() -> None:
         rows = [[f"`{name}/`", what, str(record.megabytes(project / name))] for name, what in FOLDERS.items()]
     torch = next(each["version"] for each in packages if each["name"] == "torch")
     note = f"Measured by `bench/tutorial.py` with torch {torch}, at {record.commit()}."
-    record.write_section("docs/tutorial.md", "tutorial", f"{record.table(['Folder', 'Contents', 'MB'], rows)}\n\n{note}")
+    record.write_section(
+        "docs/tutorial.md", "tutorial", f"{record.table(['Folder', 'Contents', 'MB'], rows)}\n\n{note}"
+    )
 
 
 if __name__ == "__main__":
