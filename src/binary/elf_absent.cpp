@@ -37,6 +37,9 @@ std::string function_name_at(const fs::path& path, Address /*address*/) { throw 
 
 std::vector<DynamicSymbol> read_dynamic_symbols(const fs::path& library) { throw unreadable(library); }
 Strings rename_imports(const fs::path& library, const StringMap& /*names*/) { throw unreadable(library); }
+void hide_symbols(const fs::path& library, const Strings& /*globs*/, const std::set<std::string>& /*shared*/) {
+  throw unreadable(library);
+}
 void replace_needed(const fs::path& library, const Strings& /*removed*/, const Strings& /*added*/) {
   throw unreadable(library);
 }

@@ -172,6 +172,24 @@ Strings rename_imports(const fs::path& library, const StringMap& names) {
   return absent;
 }
 
+void hide_symbols(const fs::path& library, const Strings& globs, const std::set<std::string>& shared) {
+  DynamicSections file(library, true);
+  Elf_Data* data = file.records(SHT_DYNSYM);
+  GElf_Sym symbol;
+  for (int i = 1; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
+      continue;
+    std::string name = file.text(symbol.st_name);
+    if (!any_glob_matches(globs, name)) continue;
+    bool is_shared = shared.contains(name);
+    symbol.st_other = symbol.st_other - GELF_ST_VISIBILITY(symbol.st_other) + (is_shared ? STV_PROTECTED : STV_HIDDEN);
+    // lld ignores the visibility of a library's symbols, so the name is removed too.
+    if (!is_shared) symbol.st_name = 0;
+    gelf_update_sym(data, i, &symbol);
+  }
+  file.save();
+}
+
 void replace_needed(const fs::path& library, const Strings& removed, const Strings& added) {
   DynamicSections file(library, true);
   size_t versioned_libraries = remove_version_needs(file, removed);

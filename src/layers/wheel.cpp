@@ -1,5 +1,6 @@
 #include "layers/wheel.hpp"
 
+#include "binary/elf_imports.hpp"
 #include "binary/loader.hpp"
 #include "binary/relink.hpp"
 #include "fetch/wheel_metadata.hpp"
@@ -63,6 +64,24 @@ Selection without_skipped(const Selection& selection, const Strings& files, cons
   return narrowed;
 }
 
+// A symbol stays visible if another library of the wheel imports it.
+void hide_private_symbols(const WheelRules& rules, const fs::path& root, const StringMap& placeholders) {
+  Strings libraries = rules.hide.empty() ? Strings{} : glob_tree(root, {"usr/lib/**.so*"});
+  std::erase_if(libraries,
+                [&](const std::string& path) { return fs::is_symlink(root / path) || !read_elf(root / path); });
+  std::set<std::string> imported;
+  for (const auto& path : libraries) {
+    for (const auto& symbol : read_dynamic_symbols(root / path)) {
+      if (!symbol.is_defined) imported.insert(symbol.name);
+    }
+  }
+  for (const auto& [glob, symbols] : rules.hide) {
+    for (const auto& path : libraries) {
+      if (glob_matches(expand(glob, placeholders), path)) hide_symbols(root / path, symbols, imported);
+    }
+  }
+}
+
 void license_wheel(const Step& step, const WheelFile& wheel, const fs::path& unpacked, const fs::path& folder) {
   Strings files = glob_tree(unpacked, step.recipe.licenses);
   if (files.empty())
@@ -119,6 +138,7 @@ void WheelProvider::make(const Step& step, const Layers& earlier, Layer& layer) 
   if (step.is_gpu_wheel)
     replace_missing_libraries(root, roots_of(step.sysroot, earlier), recipe.wheel().cpu_part, plan_.target, tools_,
                               data_.fill_template(kStubPrelude, {}));
+  hide_private_symbols(recipe.wheel(), root, placeholders);
   if (!step.local.source.empty()) complete_from_device(step, earlier, layer);
   fs::remove_all(unpacked);
 }

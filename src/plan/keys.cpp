@@ -58,6 +58,7 @@ void list_wheel(const ProviderRecipe& recipe, KeyText& key_text) {
   key_text.add("licenses", recipe.licenses);
   key_text.add_pairs("load", recipe.wheel().load);
   key_text.add_pairs("needed", recipe.wheel().needed);
+  for (const auto& [glob, symbols] : recipe.wheel().hide) key_text.add("hide", {glob, shell_line(symbols)});
 }
 
 void list_cpu_part(const CpuPartRules& rules, KeyText& key_text) {

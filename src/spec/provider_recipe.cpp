@@ -244,6 +244,7 @@ WheelRules read_wheel_rules(const Table& table) {
                    .load = read_path_pairs(table, "load", false),
                    .needed = table.ordered_settings("needed"),
                    .weaken = lists_by_key(table.table("weaken")),
+                   .hide = lists_by_key(table.table("hide")),
                    .cpu_part = read_cpu_part(table.table("cpu_part"))};
   for (const auto& each : table.tables("platform")) {
     each.allow({"triple", "tags", "versions", "gpu", "default"});
@@ -264,7 +265,7 @@ ProviderRecipe read_wheel(const fs::path& folder) {
   ProviderRecipe recipe = read_common(
       table, folder,
       {"project", "pythons", "platform", "unfit", "gpu_files", "gpu_flags_file", "required", "beside", "old_abi",
-       "take", "load", "needed", "licenses", "os", "weaken", "cpu_part", "cuda_version_file", "exact_code"});
+       "take", "load", "needed", "licenses", "os", "weaken", "hide", "cpu_part", "cuda_version_file", "exact_code"});
   recipe.rules = read_wheel_rules(table);
   recipe.licenses = read_licenses(table);
   return recipe;

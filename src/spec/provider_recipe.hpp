@@ -234,6 +234,7 @@ struct WheelRules {
   StringPairs load;
   StringPairs needed;
   WeakenRules weaken;
+  std::map<std::string, Strings> hide;  // For each glob of library files, the globs of the symbols to keep private.
   CpuPartRules cpu_part;
 };
 

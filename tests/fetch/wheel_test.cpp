@@ -107,6 +107,37 @@ class Wheels : public testing::Test {
   fs::path clang = HostTools::find({}).clang;
 };
 
+// Each function returns a number that tells which library's definition ran.
+TEST_F(Wheels, ABlasInsideTheWheelAndTheSystemsDoNotMixInEitherLinkOrder) {
+  auto compile = [&](const fs::path& file, const std::string& code, Strings flags) {
+    write_file(tool.path("code.c"), code);
+    fs::create_directories(file.parent_path());
+    append(flags, {"-shared", "-fPIC", "-nostdlib", "-Wl,-soname," + file.filename().string()});
+    compile_for_sdk(small_sdk(), tool.path("code.c"), file, flags);
+  };
+  fs::path lib = tool.path("tree/torch/torch/lib");
+  compile(lib / "libopenblas-1234.so", "int kernel() { return 1; } int sbgemm_() { return kernel(); }", {});
+  compile(lib / "libtorch_cpu.so",
+          "int zdotc_() { return 1; } int sbgemm_(); int dot() { return zdotc_(); } int gemm() { return sbgemm_(); }",
+          {lib / "libopenblas-1234.so"});
+  for (const char* name : {"libc10.so", "libtorch.so"}) library(lib / name, {});
+  publish_torch("2.9.0");
+  ASSERT_EQ(tool({"build", "--without", "torchvision"}).status, 0);
+  fs::path libdir = tool.path("sdk/sysroot") / kLibdir;
+  fs::remove(libdir / "libc.so.6");  // The board's is a stand-in, so the program runs with another SDK's.
+  compile(libdir / "libblas.so", "int kernel() { return 2; } int zdotc_() { return kernel(); }", {});
+  write_file(tool.path("main.c"), R"(#include <stdio.h>
+      int dot(), gemm(), zdotc_();
+      int main() { printf("%d %d %d", dot(), gemm(), zdotc_()); })");
+  for (const Strings& order : {Strings{"-lblas", "-ltorch_cpu"}, Strings{"-ltorch_cpu", "-lblas"}}) {
+    compile_for_sdk(small_sdk(), tool.path("main.c"), tool.path("main"),
+                    {"-L", libdir, "-Wl,--as-needed", order[0], order[1]});
+    ToolResult result =
+        tool.script(R"(qemu-aarch64 -L "$1/sysroot" -E LD_LIBRARY_PATH="$2" main)", {small_sdk(), libdir});
+    EXPECT_EQ(result.out, "1 1 2\n") << order[0] << result.err;
+  }
+}
+
 TEST_F(Wheels, TheNewestCpuBuildAndItsPartnerBecomeAnSdkWithoutPython) {
   publish_torch("2.9.1");
   publish_torch("3.1.0+cpu");

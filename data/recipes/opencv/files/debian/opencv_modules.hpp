@@ -1,5 +1,5 @@
 // The modules of this SDK. <opencv2/opencv.hpp> includes the header of each.
-#pragma once
+// It has no include guard, because a precompiled header may have read it before a module was added to the SDK.
 
 #define HAVE_OPENCV_CORE
 #define HAVE_OPENCV_IMGCODECS
