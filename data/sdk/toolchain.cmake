@@ -7,6 +7,11 @@ function(crosstorch_precompile target)
   endforeach()
 endfunction()
 
+# A rebuilt SDK keeps the times of its unchanged files, so only this list tells CMake that a package was added.
+if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/sdk.files")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/sdk.files")
+endif()
+
 file(GLOB crosstorch_modules "${CMAKE_CURRENT_LIST_DIR}/cmake/*.cmake")
 foreach(crosstorch_module IN LISTS crosstorch_modules)
   include("${crosstorch_module}")

@@ -11,6 +11,7 @@ std::string apt_errors(const std::string& output) {
   std::string problems;
   for (const auto& line : split(output, "\n")) {
     bool matters = line.starts_with("E: ") || line.starts_with("W: ") || contains(line, "Depends: ") ||
+                   contains(line, "Conflicts: ") || contains(line, "Breaks: ") ||
                    contains(line, "virtual package provided by") || line.starts_with("  lib");
     if (matters) problems += "\n    " + trim(line);
   }
@@ -25,6 +26,12 @@ std::string sources_list(const std::vector<AptSource>& sources, const std::vecto
                          join(sources[i].components, " "));
   }
   return lines;
+}
+
+Strings simulation(const Strings& names) {
+  Strings arguments = {"install", "--simulate", "-o", "APT::Cmd::Pattern-Only=true", "--"};
+  append(arguments, names);
+  return arguments;
 }
 
 }  // namespace
@@ -127,13 +134,32 @@ void Apt::require_known(const Strings& names) const {
   }
 }
 
+// apt may report only a dependency of the packages that conflict, so they are found by leaving out one at a time.
+void Apt::require_no_conflict(Strings names) const {
+  auto install = [&](const Strings& some) { return capture(command("apt-get", simulation(some))); };
+  for (const auto& name : Strings(names)) {
+    Strings others = names;
+    std::erase(others, name);
+    if (!others.empty() && !install(others).ok()) names = others;
+  }
+  if (names.size() < 2) return;
+  throw bad_input(fmt::format("the packages {} of --apt conflict with each other in Debian {}{}", join(names, " and "),
+                              suite_, apt_errors(install(names).output)),
+                  "drop one of them from --apt");
+}
+
 Strings Apt::closure(const AptQuery& query) const {
   Strings names;
   if (query.load.empty()) return names;
   mark_installed(query.present);
-  Strings arguments = {"install", "--simulate", "-o", "APT::Cmd::Pattern-Only=true", "--"};
-  append(arguments, query.load);
-  for (const auto& line : split(ask("apt-get", arguments), "\n")) {
+  std::string answer;
+  try {
+    answer = ask("apt-get", simulation(query.load));
+  } catch (const Error&) {
+    if (query.takes_dependencies) require_no_conflict(query.load);
+    throw;
+  }
+  for (const auto& line : split(answer, "\n")) {
     if (line.starts_with("Inst ")) names.push_back(split(line, " ").at(1));
   }
   write_file(folder_ / "status", "");

@@ -30,6 +30,7 @@ class Apt {
   std::string ask(const std::string& program, const Strings& arguments) const;
   void mark_installed(const Strings& names) const;
   void require_known(const Strings& names) const;
+  void require_no_conflict(Strings names) const;
   Strings closure(const AptQuery& query) const;
 
   fs::path settings_;

@@ -18,9 +18,9 @@ constexpr const char* kGeneratorScript = "generator.sh";
 class MergedView {
  public:
   MergedView(const Overlay& earlier, const fs::path& root) : folder_(root.parent_path()) {
-    for (const auto& entries : {earlier, overlay({root})}) {
-      for (const auto& [path, file] : entries) add(path, file);
-    }
+    Overlay entries = earlier;
+    entries.merge(overlay({root}));
+    for (const auto& [path, file] : entries) add(path, file);
   }
 
   const fs::path& folder() const { return folder_.path(); }
@@ -94,20 +94,18 @@ bool complete_libraries(const std::string& path, const ElfFile& binary, const fs
 StringMap AptPackagesProvider::inputs(const Step& step) const {
   StringMap found = DebianProvider::inputs(step);
   found["generator script"] = sha256(data_.fill_template(kGeneratorScript, {}));
+  found["files of earlier layers"] = "kept";
   return found;
 }
 
 void AptPackagesProvider::make(const Step& step, const Layers& earlier, Layer& layer) const {
   fs::path root = layer.root();
   StringMap owners = unpack_whole(step, layer);
-  // A recipe's own version of a file stays in the SDK.
-  Overlay existing = overlay(roots_of(step.sysroot, earlier));
   for (const auto& path : list_tree(root)) {
-    if (!path.starts_with("usr/") || existing.contains(path) || any_glob_matches(step.recipe.drop, path))
-      fs::remove(root / path);
+    if (!path.starts_with("usr/") || any_glob_matches(step.recipe.drop, path)) fs::remove(root / path);
   }
   std::set<std::string> generators = relocate_cmake_files(root);
-  MergedView view(existing, root);
+  MergedView view(overlay(roots_of(step.sysroot, earlier)), root);
   for (const auto& path : list_tree(root)) {
     bool may_be_binary = !path.starts_with("usr/include/") && !fs::is_symlink(root / path);
     auto binary = may_be_binary ? read_elf(root / path) : std::nullopt;

@@ -7,6 +7,7 @@
 #include "sdk/assemble.hpp"
 #include "sdk/generated_files.hpp"
 #include "sdk/installer.hpp"
+#include "sdk/merge.hpp"
 #include "verify/proof.hpp"
 
 namespace crosstorch {
@@ -71,9 +72,11 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   }
   require_disk(plan, layers, tools, store, output);
   progress.begin("assembling the SDK");
+  MergedSysroot merged = merge_layers(plan, layers);
+  for (const auto& note : merged.notes) progress.note(note);
   fs::path draft = installer.start();
-  assemble(plan, layers, generated, data, draft);
-  installer.record_files(manifest, layers, plan.sysroot);
+  assemble(plan, layers, merged.layer_of, generated, data, draft);
+  installer.record_files(manifest, layers, merged.layer_of);
   ProofResult proof_result;
   if (request.verify) {
     proof_result = prove(

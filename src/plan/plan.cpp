@@ -32,6 +32,7 @@ Step step_for(const Choice& choice, StepKind kind) {
           .license = choice.recipe->license,
           .recipe = choice.provider_recipe,
           .features = choice.features,
+          .vendored = choice.recipe->vendored,
           .local = {choice.tree ? choice.tree->path : fs::path()},
           .is_gpu_wheel = choice.is_gpu_wheel,
           .git = choice.git,

@@ -55,6 +55,7 @@ struct Step {
   // With its conditions applied, and with the target's and the user's CMake options merged in.
   ProviderRecipe recipe;
   std::vector<Feature> features;
+  Strings vendored;  // As in Recipe.
   bool is_static = false;
   bool is_slim = false;  // The layer also holds the object files of its shared libraries.
   std::string profile = kRelease;

@@ -11,26 +11,33 @@ namespace crosstorch {
 namespace {
 
 // A table of each file of the sysroot and the folder of licenses/ that covers it.
-std::string owner_table(const Layers& layers, const Plan& plan) {
-  StringMap owners;
-  for (const auto& name : plan.sysroot) {
-    for (const auto& path : list_tree(layers.at(name).root())) {
-      if (!path.starts_with(kUnpackedWheels) && !path.starts_with(kKeptObjects)) owners[path] = name;
-    }
-    for (const auto& line : split(read_file_or_empty(layers.at(name).owners()), "\n")) {
-      owners[line.substr(0, line.find('\t'))] = line.substr(line.find('\t') + 1);
+std::string owner_table(const Layers& layers, const StringMap& layer_of) {
+  StringMap owners = layer_of;
+  for (const auto& [name, layer] : layers) {
+    for (const auto& line : split(read_file_or_empty(layer.owners()), "\n")) {
+      std::string path = line.substr(0, line.find('\t'));
+      if (value_or(layer_of, path) == name) owners[path] = line.substr(line.find('\t') + 1);
     }
   }
+  std::erase_if(owners, [](const auto& entry) {
+    return entry.first.starts_with(kUnpackedWheels) || entry.first.starts_with(kKeptObjects);
+  });
   std::string table;
   for (const auto& [path, owner] : owners) table += fmt::format("{}\t{}\n", path, owner);
   return table;
 }
 
-void merge(const std::vector<fs::path>& roots, const fs::path& into) {
+void copy_merged(const std::vector<fs::path>& roots, const fs::path& into) {
   fs::create_directories(into);
   for (const auto& [path, origin] : overlay(roots)) {
     if (!path.starts_with('.')) copy_entry(origin, into / path);
   }
+}
+
+Strings packages_in(const Layer& layer) {
+  Strings names = split(read_file_or_empty(layer.origins()), "\n");
+  for (auto& name : names) name.resize(name.find('\t'));
+  return names;
 }
 
 // Gradle packs every file of this folder into the app.
@@ -59,6 +66,7 @@ Manifest describe_sdk(const Plan& plan, const Layers& layers, const HostTools& t
   for (const auto& step : plan.steps) {
     const StepReport& report = layers.at(step.name).report;
     manifest.steps.push_back(report.step);
+    if (step.kind == StepKind::kAptPackages) manifest.apt_packages = packages_in(layers.at(step.name));
     if (!step.is_package()) continue;
     manifest.packages.push_back({step.name, step.version, step.provider(), step.license, report.fixes, {}});
     for (const auto& feature : step.features) manifest.packages.back().features.push_back(feature.name);
@@ -72,21 +80,23 @@ std::string sdk_key(const Plan& plan, const Layers& layers, const Manifest& mani
   std::string inputs = format_manifest(manifest);
   for (const auto& name : plan.sysroot)
     inputs += layers.at(name).folder.filename().string() + layers.at(name).report.digest;
+  for (const auto& step : plan.steps) inputs += shell_line(step.vendored);
   for (const auto& [name, content] : generated) inputs += name + sha256(content);
   return sha256(inputs);
 }
 
-void assemble(const Plan& plan, const Layers& layers, const StringMap& generated, const DataFolders& data,
-              const fs::path& folder) {
+void assemble(const Plan& plan, const Layers& layers, const StringMap& layer_of, const StringMap& generated,
+              const DataFolders& data, const fs::path& folder) {
   std::vector<fs::path> licenses;
   for (const auto& name : plan.sysroot) licenses.push_back(layers.at(name).licenses());
-  merge(roots_of(plan.sysroot, layers), folder / "sysroot");
+  fs::create_directories(folder / "sysroot");
+  for (const auto& [path, name] : layer_of) copy_entry(layers.at(name).root() / path, folder / "sysroot" / path);
   link_for_loader(folder / "sysroot", plan.target);
   link_for_ninja(folder / "sysroot", plan.target);
   if (!plan.target.platform.app_libraries.empty()) link_app_libraries(folder, plan.target);
-  merge(licenses, folder / "licenses");
+  copy_merged(licenses, folder / "licenses");
   make_wheels(folder, plan, data);
-  write_file(folder / "licenses/files.tsv", owner_table(layers, plan));
+  write_file(folder / "licenses/files.tsv", owner_table(layers, layer_of));
   write_file(folder / "sbom.json", bill_of_materials(plan, layers));
 
   for (const auto& [path, content] : generated) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "os/hash.hpp"
+#include "os/machine.hpp"
 #include "os/system.hpp"
 #include "os/tree.hpp"
 #include "sdk/file_list.hpp"
@@ -57,6 +58,22 @@ void require_free_top_names(const fs::path& folder, const PathSet& owned, const 
       continue;
     throw bad_input(fmt::format("{} is your own, and this SDK needs that name", folder / name), "move it, or use -o");
   }
+}
+
+// A user's project then recompiles only what includes a changed file. The old files are hashed, because their list
+// does not show a user's edits.
+void keep_times(const fs::path& old_sdk, const fs::path& draft) {
+  StringMap digests = read_file_list(draft, "").value();
+  StringPairs files(digests.begin(), digests.end());
+  files.emplace_back(kFileList, entry_digest(draft / kFileList));
+  in_parallel(files.size(), usable_cores(), [&](size_t i) {
+    const auto& [path, digest] = files[i];
+    std::error_code missing;
+    if (fs::is_regular_file(fs::symlink_status(old_sdk / path, missing)) &&
+        fs::is_regular_file(fs::symlink_status(draft / path)) &&
+        fs::file_size(old_sdk / path) == fs::file_size(draft / path) && entry_digest(old_sdk / path) == digest)
+      fs::last_write_time(draft / path, fs::last_write_time(old_sdk / path));
+  });
 }
 
 // A stamp has two lines. The first identifies the SDK, apart from its proof, which `verify` rewrites.
@@ -118,14 +135,12 @@ fs::path SdkInstaller::start() {
 }
 
 void SdkInstaller::record_files(Manifest& manifest, const std::map<std::string, Layer>& layers,
-                                const Strings& merged) const {
+                                const StringMap& layer_of) const {
   StringMap known;
-  for (const auto& name : merged) {
-    StringMap saved = layers.at(name).saved_digests();
-    // A layer without saved digests may have replaced files of the earlier layers.
-    for (const auto& path : saved.empty() ? list_tree(layers.at(name).root()) : Strings{})
-      known.erase("sysroot/" + path);
-    for (const auto& [path, digest] : saved) known["sysroot/" + path] = digest;
+  for (const auto& [name, layer] : layers) {
+    for (const auto& [path, digest] : layer.saved_digests()) {
+      if (value_or(layer_of, path) == name) known["sysroot/" + path] = digest;
+    }
   }
   manifest.files_sha256 = write_file_list(output_->draft(), known);
   PathSet owned = own_paths(folder_, output_->draft());
@@ -147,6 +162,7 @@ fs::path SdkInstaller::finish(const std::string& key, const Manifest& manifest) 
     output_.reset();
     return aside.folder();
   }
+  keep_times(folder_, draft);
   fs::remove(stamp_);
   output_->install(own_paths(folder_, draft), kManifestFile);
   output_.reset();

@@ -23,10 +23,10 @@ class SdkInstaller {
   // Returns an empty folder in which to assemble the new SDK.
   fs::path start();
   // Lists the assembled files, and throws if they could not be installed. The sysroot must hold unchanged copies of
-  // the files of the layers named in `merged`, in that order, because their saved digests are used.
-  void record_files(Manifest& manifest, const std::map<std::string, Layer>& layers, const Strings& merged) const;
+  // the files of the layers that `layer_of` names, because their saved digests are used.
+  void record_files(Manifest& manifest, const std::map<std::string, Layer>& layers, const StringMap& layer_of) const;
   // Installs the new SDK and returns its folder. An SDK that failed its proof never replaces one that did not fail.
-  // It is installed as FOLDER.failed instead.
+  // It is installed as FOLDER.failed instead. A file that is the same as in the old SDK keeps its modification time.
   fs::path finish(const std::string& key, const Manifest& manifest);
 
  private:

@@ -73,6 +73,7 @@ Manifest read_manifest(const Json& json, const fs::path& file) {
                     .platform_sdk = json.value("kit", ""),
                     .distribution = json.value("os", ""),
                     .apt = json.value("apt", Strings{}),
+                    .apt_packages = json.value("apt_packages", Strings{}),
                     .files_sha256 = json.value("files_sha256", ""),
                     .is_edited = json.contains("checksum") && json.at("checksum") != checksum_of(json)};
   manifest.target.name = json.at("target");
@@ -123,6 +124,7 @@ std::string format_manifest(const Manifest& manifest) {
                {"kit", manifest.platform_sdk},
                {"os", manifest.distribution},
                {"apt", manifest.apt},
+               {"apt_packages", manifest.apt_packages},
                {"files_sha256", manifest.files_sha256}};
   json["device"]["cpu_features"] = manifest.target.cpu_features;
   json["device"]["os"] = manifest.target.os;

@@ -67,6 +67,7 @@ struct Manifest {
   std::string platform_sdk;  // The folder of Apple's SDK or of the NDK, if it was built with one.
   std::string distribution;  // The argument of --os, if there was one.
   Strings apt;               // The packages of --apt.
+  Strings apt_packages;      // The packages that --apt brought, with their dependencies.
   std::string files_sha256;  // The hash of the SDK's file list. It is empty in an SDK from before that list existed.
   bool is_edited = false;    // The file does not match its checksum. Writing it again keeps that visible.
 };

@@ -35,7 +35,7 @@ Strings Recipe::switches(const std::string& arch) const {
 Recipe load_recipe(const fs::path& folder) {
   Table table = Table::load(folder / "recipe.toml");
   table.require_format(1).allow({"format", "summary", "license", "default", "passes_strings", "gpu", "interpreter",
-                                 "from_device", "replaced_by", "follows", "pairs", "feature", "os"});
+                                 "from_device", "vendored", "replaced_by", "follows", "pairs", "feature", "os"});
   Recipe recipe{.name = folder.filename(),
                 .folder = folder,
                 .summary = table.required_text("summary"),
@@ -46,6 +46,7 @@ Recipe load_recipe(const fs::path& folder) {
                 // A copy of this recipe from an earlier release lacks the key.
                 .is_interpreter = table.flag("interpreter", folder.filename() == "cpython"),
                 .from_device = table.texts("from_device"),
+                .vendored = table.texts("vendored"),
                 .systems = read_systems(table),
                 .replaced_by = table.text("replaced_by"),
                 .follows = table.text("follows"),

@@ -43,6 +43,7 @@ struct Recipe {
   bool is_gpu = false;          // Requesting it selects the GPU builds of the other packages.
   bool is_interpreter = false;  // It is the target's Python, whose version --python sets.
   Strings from_device;  // Libraries that it loads and that the device must have, because they belong to a driver.
+  Strings vendored;     // Globs of its copies of other projects' files. Each gives way as a whole to another layer's.
   Strings systems;
   std::string replaced_by;  // It is not added as a suggestion if that package is in the SDK.
   std::string follows;      // The package whose release decides this package's release.

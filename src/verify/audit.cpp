@@ -5,6 +5,7 @@
 #include "layers/kept_objects.hpp"
 #include "os/files.hpp"
 #include "os/tree.hpp"
+#include "sdk/file_list.hpp"
 #include "verify/audit_parts.hpp"
 
 namespace crosstorch {
@@ -26,13 +27,13 @@ Strings check_links(const Sysroot& sysroot) {
 }
 
 // The usual build folders are searched for too, because `known` has only the paths of the machine that runs the audit.
-std::string build_path_in(const std::string& text, const Strings& known) {
+std::string build_path_in(const std::string& text, const Strings& known, bool is_from_apt) {
   static const RE2 kBuildFolder(R"re((?:^|[\s"';=:]|-[IL])(/(?:home|root|tmp|var/tmp|build|Users)/[^\s"';]*))re");
   for (const auto& path : known) {
     if (contains(text, path + "/")) return path;
   }
   std::string found;
-  RE2::PartialMatch(text, kBuildFolder, &found);
+  if (!is_from_apt) RE2::PartialMatch(text, kBuildFolder, &found);
   return found;
 }
 
@@ -42,7 +43,7 @@ Strings check_paths(const Sysroot& sysroot, const Strings& build_paths) {
     if (!path.ends_with(".cmake") && !path.ends_with(".pc")) continue;
     Strings lines = split(read_file(sysroot.root / path), "\n");
     std::erase_if(lines, [](const std::string& line) { return trim(line).starts_with('#'); });
-    std::string found = build_path_in(join(lines, "\n"), build_paths);
+    std::string found = build_path_in(join(lines, "\n"), build_paths, sysroot.from_apt.contains(path));
     if (!found.empty()) findings.push_back(fmt::format("{} names {}, a path of the build machine", path, found));
   }
   return findings;
@@ -79,6 +80,9 @@ std::vector<CheckRecord> audit(const fs::path& sdk, const Manifest& manifest, co
   Sysroot sysroot{sdk / "sysroot", manifest, data, tools};
   for (const auto& path : list_tree(sysroot.root))
     (fs::is_symlink(sysroot.root / path) ? sysroot.links : sysroot.files).push_back(path);
+  for (const auto& [path, package] : read_file_owners(sdk)) {
+    if (has(manifest.apt_packages, package)) sysroot.from_apt.insert(path);
+  }
   AuditResults results =
       manifest.target.platform.format == BinaryFormat::kElf ? audit_elf(sysroot) : audit_macho(sysroot);
   append(results.back().findings, check_paths(sysroot, build_paths));

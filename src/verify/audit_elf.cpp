@@ -71,7 +71,7 @@ Strings check_symbol_versions(const ElfRoot& sysroot) {
 Strings check_run_paths(const ElfRoot& sysroot) {
   Strings findings;
   for (const auto& [path, binary] : sysroot.binaries) {
-    for (const auto& entry : binary.run_paths) {
+    for (const auto& entry : sysroot.from_apt.contains(path) ? Strings{} : binary.run_paths) {
       if (entry.starts_with('$') || (entry.starts_with('/') && resolve_in_root(sysroot.root, entry))) continue;
       findings.push_back(fmt::format("{} has the run path {}, which is not in the SDK", path, entry));
     }

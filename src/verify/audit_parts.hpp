@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "binary/elf.hpp"
 #include "verify/audit.hpp"
@@ -20,6 +21,8 @@ struct Sysroot {
   const HostTools& tools;
   Strings files;
   Strings links;
+  // The files of --apt. They may name folders of the machine on which Debian built them, as they do on the board.
+  std::set<std::string> from_apt;
 };
 
 struct AuditResult {

@@ -2,6 +2,7 @@
 #include "os/tree.hpp"
 #include "spec/manifest.hpp"
 #include "support/toy.hpp"
+#include "verify/audit.hpp"
 
 namespace crosstorch {
 namespace {
@@ -53,6 +54,54 @@ TEST_F(AptPackages, ComeFromTheFurtherRepositoriesOfASystem) {
           url));
   ASSERT_TRUE(builds({"--os", "vendor", "--apt", "toy-vendor"}));
   EXPECT_TRUE(fs::exists(tool.path("sdk/sysroot/usr/lib/aarch64-linux-gnu/libtoy-vendor.so")));
+}
+
+TEST_F(AptPackages, ThatConflictAreNamedEvenIfOnlyTheirDependenciesDo) {
+  add_package("toy-left", "1", {}, "toy-base\nConflicts: toy-right");
+  add_package("toy-right", "1", {});
+  add_package("toy-left-dev", "1", {}, "toy-left");
+  add_package("toy-right-dev", "1", {}, "toy-right");
+  publish();
+  ToolResult result = build({"--apt", "toy-left-dev,toy-unused,toy-right-dev"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("the packages toy-left-dev and toy-right-dev of --apt conflict"));
+}
+
+TEST_F(AptPackages, MayNameTheFolderInWhichDebianBuiltThemButNoFolderOfThisMachine) {
+  constexpr const char* kDebians = "if(EXISTS \"/build/extra-JSsY4M/debian/tmp/usr/lib/cmake\")\nendif()\n";
+  write_file(tool.path("packages/toy-extra-dev/usr/lib/cmake/extra-config.cmake"), kDebians);
+  add_package("toy-extra-dev", "1", {});
+  publish();
+  ASSERT_TRUE(builds({"--apt", "toy-extra-dev"}));
+  auto findings = [&](const Strings& build_paths) {
+    Manifest manifest = load_manifest(tool.path("sdk"));
+    return audit(tool.path("sdk"), manifest, build_paths, DataFolders::standard(), HostTools::find(manifest.target))
+        .back()
+        .detail;
+  };
+  EXPECT_EQ(findings({}), "");
+  EXPECT_THAT(findings({"/build/extra-JSsY4M"}), HasSubstr("extra-config.cmake names /build/extra-JSsY4M"));
+  write_file(tool.path("sdk/sysroot/usr/lib/cmake/other-config.cmake"), kDebians);
+  EXPECT_THAT(findings({}), HasSubstr("other-config.cmake names /build/extra-JSsY4M"));
+}
+
+TEST_F(AptPackages, ReplaceARecipesVendoredFilesAndKeepTheTimesOfAllOthers) {
+  for (const char* path : {"toy-gadget/usr/include/vendored/a.h", "toy-gadget/usr/include/vendored/b.h",
+                           "toy-gadget/usr/include/edited.h", "toy-extra-dev/usr/include/vendored/a.h"})
+    write_file(tool.path("packages") / path, path);
+  add_package("toy-gadget", "1", {"toy-used"}, "toy-used");
+  add_package("toy-extra-dev", "1", {});
+  publish();
+  append_file(tool.path("data/recipes/gadget/recipe.toml"), "vendored = ['usr/include/vendored/**']\n");
+  ASSERT_TRUE(builds());
+  shell("tr a-z A-Z <packages/toy-gadget/usr/include/edited.h >sdk/sysroot/usr/include/edited.h");
+  shell("find sdk -type f -exec touch -d 2001-01-01 {} +");
+  EXPECT_THAT(build({"--apt", "toy-extra-dev"}).err, HasSubstr("both --apt and gadget have usr/include/vendored/a.h"));
+  EXPECT_THAT(list_folder(tool.path("sdk/sysroot/usr/include/vendored")), ElementsAre("a.h"));
+  EXPECT_THAT(read_file(tool.path("sdk/licenses/files.tsv")), HasSubstr("vendored/a.h\ttoy-extra-dev\n"));
+  EXPECT_EQ(tool.script("cd sdk; find sysroot toolchain.cmake bin -type f -newermt 2002-01-01 | sort").out,
+            "sysroot/usr/include/edited.h\nsysroot/usr/include/vendored/a.h\n"
+            "sysroot/usr/lib/aarch64-linux-gnu/libtoy-extra-dev.so.1\n");
 }
 
 // flatc stands for any generator that a CMake file names, such as Qt's moc.

@@ -15,6 +15,11 @@ TEST(Current, IsProvenAndHasNoneOfNvidiasLibraries) {
   EXPECT_TRUE(fs::exists(current_sdk() / "sysroot/usr/include/sleef.h"));
 }
 
+TEST(Current, HasTheSystemsOpenMpRuntimeAndNotTheWheelsOlderOne) {
+  EXPECT_THAT(read_file(current_sdk() / "licenses/files.tsv"), HasSubstr("/libgomp.so.1\tlibgomp1\n"));
+  EXPECT_TRUE(fs::is_symlink(current_sdk() / "sysroot/usr/lib/aarch64-linux-gnu/libgomp.so.1"));
+}
+
 TEST(Current, PassesTheTestsOfTheMotionExampleOnTheEmulator) {
   ToolResult result = Tool().script(R"(
     cmake -G Ninja -S "$2/examples/motion" -B build --toolchain "$1/toolchain.cmake"
