@@ -58,12 +58,21 @@ StringMap target_options(const Step& step, const Target& target, const HostTools
   return options;
 }
 
+// The end of the toolchain file. It is empty unless an option replaces the variables that hold the target's flags.
+std::string flag_keeping_text(const Step& step, const DataFolders& data) {
+  static const Strings kVariables = {"CMAKE_ASM_FLAGS", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "CMAKE_*_LINKER_FLAGS"};
+  bool replaces_flags = std::ranges::any_of(step.recipe.source().job.options, [](const auto& option) {
+    return any_glob_matches(kVariables, option.first.substr(0, option.first.find(':')));
+  });
+  return replaces_flags ? data.fill_template(kKeepFlags, {}) : "";
+}
+
 void write_toolchain(const Step& step, const fs::path& tree, const Target& target, const HostTools& tools,
                      const DataFolders& data) {
   bool hides_paths = !tools.vendor || !has(tools.vendor->facts.lacks, "file-prefix-map");
   Strings flags = hides_paths ? Strings{fmt::format("-ffile-prefix-map={}/=", tree)} : Strings{};
   if (step.recipe.source().has_sections) append(flags, {"-ffunction-sections", "-fdata-sections"});
-  write_file(tree / "toolchain.cmake", toolchain_file(data, tools, target, flags));
+  write_file(tree / "toolchain.cmake", toolchain_file(data, tools, target, flags) + flag_keeping_text(step, data));
   for (const auto& [name, script] : compiler_scripts(data, tools, target)) write_program(tree / "bin" / name, script);
 }
 
@@ -81,7 +90,7 @@ StringMap SourceProvider::inputs(const Step& step) const {
   if (step.runs_nvcc()) found["nvcc"] = tools_.toolkit.value().facts.version;
   if (step.kind == StepKind::kHostTools) return found;
   if (tools_.platform_sdk) found["kit"] = tools_.platform_sdk->version;
-  found["toolchain file"] = sha256(toolchain_file(data_, tools_, plan_.target));
+  found["toolchain file"] = sha256(toolchain_file(data_, tools_, plan_.target) + flag_keeping_text(step, data_));
   for (const auto& [name, script] : tools_.vendor ? compiler_scripts(data_, tools_, plan_.target) : StringMap{})
     found[name] = sha256(script);
   return found;

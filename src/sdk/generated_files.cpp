@@ -41,6 +41,7 @@ StringMap generated_files(const Plan& plan, const Layers& layers, const DataFold
   values["qemu"] = target.arch_names.qemu;
   values["emulated_cpu"] = target.name == kNativeTarget ? "" : target.qemu_cpu;
   if (plan.is_static) values["toolchain"] += data.fill_template("static.cmake", {});
+  values["toolchain"] += data.fill_template(kKeepFlags, {});
   StringMap files;
   for (const auto& [name, script] : fill_compiler_scripts(data, tools, target, values)) files["bin/" + name] = script;
   for (const auto& [path, text] : emulated_cpu_files(target, data)) files["sysroot/" + path] = text;

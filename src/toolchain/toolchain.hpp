@@ -12,6 +12,9 @@
 
 namespace crosstorch {
 
+// The template that, at the end of a toolchain file, makes the target's flags survive a replaced CMAKE_CXX_FLAGS.
+inline constexpr const char* kKeepFlags = "keep_flags.cmake";
+
 // A path is empty if the program is not installed.
 struct HostTools {
   // `cmake` is the newest one in `cmake_range`.
