@@ -11,6 +11,33 @@
 #include "spec/document.hpp"
 
 namespace crosstorch {
+namespace {
+
+Lock read_cached_answers(const fs::path& file) {
+  try {
+    return parse_lock(read_json_file(file), file);
+  } catch (const Error&) {
+    return {};  // The file is missing or damaged, so the registry is asked again.
+  }
+}
+
+}  // namespace
+
+Pins read_pins(const fs::path& lock_file, bool offline) {
+  Pins pins;
+  if (fs::exists(lock_file)) {
+    std::string text = read_json_file(lock_file);
+    pins.answers.merge(parse_lock(text, lock_file));
+    pins.choices = parse_choices(text, lock_file);
+  }
+  if (!offline || !pins.answers.empty()) return pins;
+  pins.is_cache = true;
+  fs::path folder = Store::resolutions_in(Store::default_folder());
+  for (const auto& name : list_folder(folder)) {
+    if (name.ends_with(".json")) pins.answers.merge(read_cached_answers(folder / name));
+  }
+  return pins;
+}
 
 Resolver::Resolver(const Store& store, const Mirrors& mirrors, const Request& request, fs::path lock_file,
                    Progress& progress)
@@ -96,13 +123,6 @@ std::string Resolver::pin_commit(const Step& step, const Plan& plan) {
   return known->commit;
 }
 
-bool Resolver::can_resolve(const Plan& plan) const {
-  return std::ranges::all_of(plan.steps, [&](const Step& step) {
-    if (!step.asks_apt() || is_in_lock(step, plan)) return true;
-    return !request_.locked && (!request_.offline || load_cached(lock_key(step, plan), query_hash(step, plan)));
-  });
-}
-
 Lock Resolver::resolve(const Plan& plan, bool ignore_cache) {
   Lock lock = project_;
   std::optional<Apt> apt;
@@ -117,20 +137,25 @@ Lock Resolver::resolve(const Plan& plan, bool ignore_cache) {
   return lock;
 }
 
-void Resolver::save(const Lock& lock) const {
-  if (!lock_file_.empty() && !request_.locked) install_file(lock_file_, format_lock(lock));
+void Resolver::save(const Lock& lock, const RecordedChoices::value_type& choices) const {
+  if (lock_file_.empty() || request_.locked) return;
+  RecordedChoices all;
+  if (fs::exists(lock_file_)) {
+    std::string text = read_json_file(lock_file_);
+    all = parse_choices(text, lock_file_);
+    // A lock that an earlier release wrote stays as it is until a build needs another file.
+    if (all.empty() && format_lock(parse_lock(text, lock_file_)) == format_lock(lock)) return;
+  }
+  all.insert_or_assign(choices.first, choices.second);
+  install_file(lock_file_, format_lock(lock, all));
 }
 
 std::optional<Resolution> Resolver::load_cached(const std::string& key, const std::string& query) const {
   fs::path file = store_.resolutions() / (query + ".json");
-  try {
-    Lock lock = parse_lock(read_json_file(file), file);
-    touch(file);
-    if (lock.contains(key)) return lock.at(key);
-  } catch (const Error&) {
-    return std::nullopt;  // The file is missing or damaged, so the registry is asked again.
-  }
-  return std::nullopt;
+  Lock lock = read_cached_answers(file);
+  if (!lock.contains(key)) return std::nullopt;
+  touch(file);
+  return lock.at(key);
 }
 
 void Resolver::require_online(const Step& step) const {

@@ -5,9 +5,13 @@
 #include <optional>
 
 #include "fetch/apt.hpp"
+#include "plan/follow_lock.hpp"
 #include "spec/request.hpp"
 
 namespace crosstorch {
+
+// What the project's lock pins. If it pins nothing and the build is offline, the answers in the cache take its place.
+Pins read_pins(const fs::path& lock_file, bool offline);
 
 class Resolver {
  public:
@@ -20,12 +24,10 @@ class Resolver {
   std::vector<WheelFile> preview_wheels(const Step& step, const Plan& plan) const;
   // Pins the commit of a step that is cloned. Call this before resolve() too.
   std::string pin_commit(const Step& step, const Plan& plan);
-  // Whether --locked and --offline allow the Debian packages of every step to be pinned.
-  bool can_resolve(const Plan& plan) const;
   // Pins the Debian packages. With `ignore_cache`, apt is asked again.
   Lock resolve(const Plan& plan, bool ignore_cache);
   // Updates the project's lock, if there is a project and --locked is not given.
-  void save(const Lock& lock) const;
+  void save(const Lock& lock, const RecordedChoices::value_type& choices) const;
   // Whether an answer came from the cache, and so may name files that the mirrors have since replaced.
   bool may_be_stale() const { return used_cache_; }
 

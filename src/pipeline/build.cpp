@@ -13,12 +13,13 @@
 namespace crosstorch {
 namespace {
 
-Layers obtain_layers(const Plan& plan, const Request& request, const DataFolders& data, const HostTools& tools,
-                     const Store& store, Resolver& resolver, Progress& progress) {
+Layers obtain_layers(const Plan& plan, const RecordedChoices::value_type& choices, const Request& request,
+                     const DataFolders& data, const HostTools& tools, const Store& store, Resolver& resolver,
+                     Progress& progress) {
   Downloader downloader(store, resolver.mirrors(), request.offline);
   for (bool ask_again = false;; ask_again = true) {
     Lock lock = resolver.resolve(plan, ask_again);
-    resolver.save(lock);
+    resolver.save(lock, choices);
     LayerBuilder builder(plan, make_providers(plan, lock, request, data, tools, store, downloader, progress), store);
     Layers cached = builder.find_cached();
     if (cached.size() == plan.steps.size()) return cached;
@@ -44,7 +45,7 @@ bool is_proof_enough(const Proof& proof, const Request& request, bool can_run) {
 Plan preview_plan(const Request& request, const DataFolders& data) { return FactCollector(request, data).plan(); }
 
 BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::path& lock_file, Progress& progress) {
-  FactCollector collector(request, data);
+  FactCollector collector(request, data, lock_file);
   Plan plan = collector.plan();
   fs::path output = output_of(request, plan);
   require_usable_output(output);
@@ -57,11 +58,11 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   Resolver resolver(store, mirrors, request, lock_file, progress);
   plan =
       collector.pin_wheels(plan, [&](const Step& step, const Plan& draft) { return resolver.pin_wheel(step, draft); });
-  plan = collector.fit_to_lock(collector.clone_sources(plan, resolver, store, progress), resolver);
+  plan = collector.clone_sources(plan, resolver, store, progress);
   HostTools tools = collector.host_tools();
   require_machine(plan, tools, request);
   for (const auto& reason : plan.reasons) progress.note(reason);
-  Layers layers = obtain_layers(plan, request, data, tools, store, resolver, progress);
+  Layers layers = obtain_layers(plan, collector.choices(plan), request, data, tools, store, resolver, progress);
 
   Manifest manifest = describe_sdk(plan, layers, tools);
   StringMap generated = generated_files(plan, layers, data, tools);

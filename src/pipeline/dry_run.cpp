@@ -30,7 +30,7 @@ DryRun dry_run(Request request, const DataFolders& data, const fs::path& lock_fi
                     std::exchange(request.toolchain, "")));
     request.locked = false;  // The lock pins the plan with the toolchain.
   }
-  FactCollector collector(request, data);
+  FactCollector collector(request, data, lock_file);
   Plan& plan = result.plan = collector.plan();
   require_usable_output(output_of(request, plan));
 
@@ -50,7 +50,6 @@ DryRun dry_run(Request request, const DataFolders& data, const fs::path& lock_fi
       return wheels.front();
     });
   });
-  plan = collector.fit_to_lock(plan, resolver);
   require_machine(plan, collector.host_tools(), request);
   if_available(result, [&] {
     Lock lock = resolver.resolve(plan, false);

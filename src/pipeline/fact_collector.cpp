@@ -20,8 +20,11 @@ std::string cmake_range_of(const Plan& plan) {
 
 }  // namespace
 
-FactCollector::FactCollector(Request request, const DataFolders& data)
-    : request_(std::move(request)), data_(data), catalog_(Catalog::load(data)) {
+FactCollector::FactCollector(Request request, const DataFolders& data, const fs::path& lock_file)
+    : request_(std::move(request)),
+      data_(data),
+      catalog_(Catalog::load(data)),
+      pins_(read_pins(lock_file, request_.offline)) {
   if (lower(request_.target) == kNativeTarget) {
     request_.target = probed_.emplace().path() / "native.toml";
     write_file(request_.target, probe(kNativeTarget, data));
@@ -35,8 +38,29 @@ FactCollector::FactCollector(Request request, const DataFolders& data)
   }
   examine_local_sources();
   facts_.platform_sdk = find_platform_sdk(request_, target_);
-  if (request_.sysroot.empty() || !target_.platform.uses_glibc) return;
-  DeviceSysroot root(request_.sysroot, target_, data);
+  if (!request_.sysroot.empty() && target_.platform.uses_glibc) examine_device_root();
+  follow_lock();
+}
+
+void FactCollector::follow_lock() {
+  request_.from_lock.reset();
+  request_.from_lock = choices_to_follow(pins_, request_, catalog_, facts_);
+}
+
+Plan FactCollector::plan_once() const {
+  Plan plan = make_plan(request_, catalog_, facts_);
+  if (!request_.from_lock) return plan;
+  plan.reasons.insert(
+      plan.reasons.begin(),
+      pins_.is_cache
+          ? "--offline takes the packages that the cache has, which are not the defaults"
+          : fmt::format("the lock decides the base, {}, and the packages; delete crosstorch.lock to take the defaults",
+                        plan.base.name));
+  return plan;
+}
+
+void FactCollector::examine_device_root() {
+  DeviceSysroot root(request_.sysroot, target_, data_);
   facts_.device_sysroot = DeviceSysrootFacts{root.glibc(), root.can_compile()};
   // A toolkit that is only partly installed does not stop a build for the CPU.
   bool wants_gpu = CandidateFinder(request_, target_, catalog_, facts_).wants_gpu();
@@ -60,13 +84,13 @@ void FactCollector::examine_local_sources() {
 
 // The CUDA toolkit is looked for only if the plan uses one.
 Plan FactCollector::plan() {
-  Plan draft = make_plan(request_, catalog_, facts_);
+  Plan draft = plan_once();
   cmake_range_ = cmake_range_of(draft);
   if (toolkit_ || std::ranges::none_of(draft.steps, &Step::uses_toolkit)) return draft;
   bool compiles = std::ranges::any_of(draft.steps, &Step::runs_nvcc);
   toolkit_ = device_toolkit_ && !compiles ? *device_toolkit_ : CudaToolkit::find(draft.target, data_);
   facts_.toolkit = toolkit_->facts;
-  draft = make_plan(request_, catalog_, facts_);
+  draft = plan_once();
   for (const auto& step : draft.steps) require_cuda_files(step, *toolkit_);
   fs::path compiler = vendor_ ? fs::path(vendor_->programs.at("cxx")) : host_tools().clangxx;
   if (!compiler.empty() && !toolkit_->nvcc.empty()) toolkit_->require_host_compiler(compiler);
@@ -89,19 +113,8 @@ Plan FactCollector::clone_sources(Plan draft, Resolver& resolver, const Store& s
   if (step == draft.steps.end()) return draft;
   fs::path clone = check_out(step->git, resolver.pin_commit(*step, draft), store, request_.offline, progress);
   facts_.trees[step->name] = examine_source(clone, catalog_.recipe(step->name).providers.at(kSource));
+  follow_lock();
   return clone_sources(plan(), resolver, store, progress);
-}
-
-Plan FactCollector::fit_to_lock(Plan draft, const Resolver& resolver) {
-  if (resolver.can_resolve(draft)) return draft;
-  Request earlier = request_;
-  earlier.earlier_choices = true;
-  try {
-    Plan other = make_plan(earlier, catalog_, facts_);
-    return resolver.can_resolve(other) ? other : draft;
-  } catch (const Error&) {
-    return draft;  // The earlier releases refused this request.
-  }
 }
 
 HostTools FactCollector::host_tools() const {

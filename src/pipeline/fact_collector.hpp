@@ -8,8 +8,8 @@ namespace crosstorch {
 
 class FactCollector {
  public:
-  // Examines everything on this machine that the request names.
-  FactCollector(Request request, const DataFolders& data);
+  // Examines everything on this machine that the request names. `lock_file` is empty where there is no project.
+  FactCollector(Request request, const DataFolders& data, const fs::path& lock_file = {});
 
   // The plan for the facts that are known so far.
   Plan plan();
@@ -18,19 +18,22 @@ class FactCollector {
   // Clones each git source and plans again with its version and submodules.
   Plan clone_sources(Plan draft, Resolver& resolver, const Store& store, Progress& progress);
 
-  // With --locked or --offline, a lock or a cache from an earlier release cannot pin the packages that later releases
-  // added. Returns the earlier releases' plan in that case, and otherwise `draft`.
-  Plan fit_to_lock(Plan draft, const Resolver& resolver);
+  // What a lock records of the plan's base, providers and versions.
+  RecordedChoices::value_type choices(const Plan& plan) const { return record_choices(plan, request_, catalog_); }
 
   // The build machine's programs, with the compilers and SDKs that have been found so far.
   HostTools host_tools() const;
 
  private:
   void examine_local_sources();
+  void examine_device_root();
+  void follow_lock();
+  Plan plan_once() const;
 
   Request request_;
   const DataFolders& data_;
   Catalog catalog_;
+  Pins pins_;
   std::optional<TemporaryFolder> probed_;  // Holds the target file of `native`.
   Target target_;
   std::optional<VendorGcc> vendor_;

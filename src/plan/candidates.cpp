@@ -110,6 +110,15 @@ std::string CandidateFinder::required_base() const {
                   "name the system that the board runs with --os");
 }
 
+std::string CandidateFinder::locked_base(const std::string& name) const {
+  std::string required = required_base();
+  auto base = std::ranges::find(catalog_.bases, name, &Base::name);
+  // Any other base follows from the settings alone.
+  if (base == catalog_.bases.end() || base->source.suite.empty()) return required;
+  if (fits(*base) && (required.empty() || required == name)) return name;
+  throw bad_input(fmt::format("the settings do not allow the locked base {}", name));
+}
+
 const Base* CandidateFinder::oldest_base(const std::string& least_glibc) const {
   const Base* oldest = nullptr;
   for (const auto& base : catalog_.bases) {
@@ -208,17 +217,19 @@ Candidate CandidateFinder::from_releases(const Recipe& recipe, const std::string
   if (constraints.latest)
     std::ranges::sort(releases,
                       [](const Release& left, const Release& right) { return is_older(right.version, left.version); });
+  std::string series = constraints.series.empty() ? constraints.locked_version.value_or("") : constraints.series;
   for (const auto& release : releases) {
-    if (!in_series(release.version, constraints.series)) continue;
+    if (!in_series(release.version, series)) continue;
     std::string why = mismatch(release, constraints);
     if (why.empty()) return {Choice{&recipe, provider, release}};
     if (refusal.empty())
       refusal = fmt::format("{} {} {} {}", provider == kDebian ? "Debian's" : "the source of", recipe.name,
                             release.version, why);
-    if (constraints.series.empty() && constraints.default_only && !constraints.latest) break;
+    if (constraints.series.empty() && constraints.default_only && !constraints.latest && !constraints.locked_version)
+      break;
   }
   if (!refusal.empty()) return refuse(refusal);
-  return refuse(fmt::format("{} {} is not served from {}, which has {}", recipe.name, constraints.series, provider,
+  return refuse(fmt::format("{} {} is not served from {}, which has {}", recipe.name, series, provider,
                             served_versions(provider_recipe)));
 }
 
@@ -245,7 +256,7 @@ Candidate CandidateFinder::from_wheel(const Recipe& recipe, const Constraints& c
     return refuse(fmt::format("{} {} has no wheel for {}", recipe.name, constraints.series, target_.triple));
   if (constraints.series.empty() && !platform->series.empty()) {
     Constraints usual = constraints;
-    usual.series = platform->series;
+    usual.series = series_of(constraints.locked_version.value_or(platform->series));
     return from_wheel(recipe, usual);
   }
   for (const auto& exclusion : rules.cpu_exclusions) {

@@ -81,6 +81,7 @@ struct Constraints {
   const Choice* paired_with = nullptr;  // The package that this one follows.
   StringMap built;                      // The versions of the packages that are known to come from source.
   bool latest = false;
+  std::optional<std::string> locked_version;  // It replaces the provider's default release. Empty for any release.
 };
 
 class CandidateFinder {
@@ -97,6 +98,8 @@ class CandidateFinder {
   std::string omitted_switch(const Recipe& recipe) const;
   // The base that the board's system requires. Empty if the packages may decide it.
   std::string required_base() const;
+  // The base to start from if a lock has chosen this one. Throws if the settings do not allow it.
+  std::string locked_base(const std::string& name) const;
   // The release of CUDA in the board's root. Empty if there is none.
   std::string device_cuda() const { return facts_.device_sysroot ? facts_.device_sysroot->cuda : ""; }
   bool wants_gpu() const { return !gpu_package_.empty(); }

@@ -26,6 +26,7 @@ class Chooser {
                             .has_platform_sdk = facts.platform_sdk.has_value()}} {}
 
   Choices run() {
+    if (request_.from_lock) base_ = finder_.locked_base(request_.from_lock->base);
     for (const auto& recipe : catalog_.recipes) {
       if (is_root(recipe) && decides_base(recipe)) pick(recipe);
     }
@@ -33,7 +34,7 @@ class Chooser {
       if (is_root(recipe)) add(recipe, "");
     }
     choices_.base = finder_.base(base_);
-    if (!request_.earlier_choices) add_suggested();
+    add_suggested();
     check_named_packages();
     return choices_;
   }
@@ -55,6 +56,12 @@ class Chooser {
     return recipe.follows.empty() && (recipe.providers.contains(kWheel) || request_.versions.contains(recipe.name));
   }
 
+  // Null unless a lock has chosen the package.
+  const LockedPackage* locked(const std::string& name) const {
+    const auto& lock = request_.from_lock;
+    return lock && lock->packages.contains(name) ? &lock->packages.at(name) : nullptr;
+  }
+
   bool lacks_platform(const Recipe& recipe, const std::string& provider) const {
     return recipe.providers.contains(provider) && !finder_.serves(recipe, provider);
   }
@@ -74,9 +81,8 @@ class Chooser {
 
   // A feature that another package's source build needs, or whose package gets CMake options, is built from source.
   bool may_be_prebuilt(const Recipe& recipe, const Feature& feature) const {
-    return !request_.earlier_choices && request_.wanted.contains(feature.name) &&
-           !request_.options.contains(recipe.name) && recipe.providers.contains(kDebian) &&
-           prebuilt_parts(recipe.providers.at(kDebian), feature.name, "");
+    return request_.wanted.contains(feature.name) && !request_.options.contains(recipe.name) &&
+           recipe.providers.contains(kDebian) && prebuilt_parts(recipe.providers.at(kDebian), feature.name, "");
   }
 
   // The providers to try, best first. A package that decides the base is built from source only on request, because
@@ -93,6 +99,7 @@ class Chooser {
                         return each.builds || (!decides_base(recipe) && !may_be_prebuilt(recipe, each));
                       });
     if (must_build && recipe.providers.contains(kSource)) return {kSource};
+    if (locked(recipe.name) != nullptr && !has(request_.latest, recipe.name)) return {locked(recipe.name)->provider};
     // Wheels appear on the day of a release, so no other provider has a newer one.
     Strings order = has(request_.latest, recipe.name) ? Strings{kWheel, kDebian} : Strings{kDebian, kWheel};
     std::erase_if(order, [&](const std::string& name) { return !finder_.serves(recipe, name); });
@@ -120,6 +127,9 @@ class Chooser {
                       fmt::format("drop --from {}=...", recipe.name));
     }
     bool named = value_or(request_.providers, recipe.name, request_.provider) == provider;
+    const LockedPackage* package = locked(recipe.name);
+    bool is_locked = package != nullptr && package->provider == provider && !request_.sources.contains(recipe.name) &&
+                     !has(request_.latest, recipe.name);
     return {.series = paired_with != nullptr ? paired_series(recipe, *paired_with, provider)
                                              : value_or(request_.versions, recipe.name),
             .base = base_,
@@ -129,7 +139,8 @@ class Chooser {
             .debuggable = profile_of(recipe) != kRelease,
             .paired_with = paired_with,
             .built = built_,
-            .latest = has(request_.latest, recipe.name)};
+            .latest = has(request_.latest, recipe.name),
+            .locked_version = is_locked ? std::optional(package->version) : std::nullopt};
   }
 
   const Choice& pick(const Recipe& recipe) {
@@ -211,6 +222,14 @@ class Chooser {
     choices_.packages.push_back(choice);
   }
 
+  // A lock that has the packages which suggest this one, and lacks it, has decided against it.
+  bool is_left_out_by_lock(const std::string& name) const {
+    return locked(name) == nullptr && request_.from_lock && !request_.from_lock->allows_suggested &&
+           std::ranges::all_of(choices_.packages, [&](const Choice& choice) {
+             return !has(choice.provider_recipe.suggests, name) || locked(choice.recipe->name) != nullptr;
+           });
+  }
+
   // A suggested package is added only if Debian has it for the base that the other packages have chosen.
   void add_suggested() {
     Strings names;
@@ -219,6 +238,7 @@ class Chooser {
     for (const auto& name : names) {
       const Recipe& recipe = catalog_.recipe(name);
       if (selection_.wants(name) == false || find(name) != nullptr || find(recipe.replaced_by) != nullptr) continue;
+      if (is_left_out_by_lock(name)) continue;
       if (finder_.candidate(recipe, kDebian, constraints_for(recipe, kDebian, nullptr)).choice) add(recipe, "");
     }
   }

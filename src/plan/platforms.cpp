@@ -39,6 +39,8 @@ Target target_of(const Request& request, const Catalog& catalog) {
       !request.distribution.empty() || !request.glibc.empty() || !request.sysroot.empty() || !request.toolchain.empty();
   if (flag_limits_base || request.is_for_bundle || target.name == kNativeTarget)
     target.distribution = request.distribution;
+  else if (request.from_lock && !names_target_file(request.target))
+    target.distribution = request.from_lock->distribution;
   return target;
 }
 

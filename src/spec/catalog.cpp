@@ -37,8 +37,10 @@ Catalog Catalog::load(const DataFolders& data) {
   return catalog;
 }
 
+bool names_target_file(const std::string& name) { return lower(name).ends_with(".toml") || contains(name, "/"); }
+
 Target Catalog::target(const std::string& name) const {
-  if (lower(name).ends_with(".toml") || contains(name, "/")) return load_target(name);
+  if (names_target_file(name)) return load_target(name);
   for (const auto& target : targets) {
     if (has(target.aliases, lower(name))) return target;
   }

@@ -16,6 +16,9 @@ struct AptRules {
   Strings drop;
 };
 
+// Whether the argument is the path of a target file, and not a name.
+bool names_target_file(const std::string& name);
+
 struct Catalog {
   static Catalog load(const DataFolders& data);
 

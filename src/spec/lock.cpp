@@ -84,6 +84,35 @@ Lock read_lock(const OrderedJson& json, const fs::path& name) {
   return lock;
 }
 
+OrderedJson choices_json(const LockedChoices& choices) {
+  OrderedJson packages = OrderedJson::object();
+  for (const auto& [name, package] : choices.packages)
+    packages[name] = {{"provider", package.provider}, {"version", package.version}};
+  return {
+      {"selection", choices.selection}, {"base", choices.base}, {"os", choices.distribution}, {"packages", packages}};
+}
+
+RecordedChoices read_choices(const OrderedJson& json, const fs::path& /*name*/) {
+  RecordedChoices all;
+  const OrderedJson recorded = json.value("choices", OrderedJson::object());
+  for (const auto& [settings, value] : recorded.items()) {
+    LockedChoices& choices = all[settings] = {value.at("base"), value.at("os"), {}, value.at("selection")};
+    for (const auto& [name, package] : value.at("packages").items())
+      choices.packages[name] = {package.at("provider"), package.at("version")};
+  }
+  return all;
+}
+
+template <typename Part>
+Part parse_lock_part(const std::string& text, const fs::path& name, Part (*read)(const OrderedJson&, const fs::path&)) {
+  try {
+    return read(OrderedJson::parse(text), name);
+  } catch (const OrderedJson::exception& error) {
+    throw bad_input(fmt::format("{} is not a lock file: {}", name, error.what()),
+                    "restore it, or delete it to resolve anew");
+  }
+}
+
 }  // namespace
 
 std::vector<WheelFile> Resolution::wheels() const {
@@ -104,17 +133,16 @@ bool is_well_formed(const WheelFile& wheel) {
 
 bool is_commit(const std::string& text) { return is_hex_hash(text, 40) || is_hex_hash(text); }
 
-Lock parse_lock(const std::string& text, const fs::path& name) {
-  try {
-    return read_lock(OrderedJson::parse(text), name);
-  } catch (const OrderedJson::exception& error) {
-    throw bad_input(fmt::format("{} is not a lock file: {}", name, error.what()),
-                    "restore it, or delete it to resolve anew");
-  }
+Lock parse_lock(const std::string& text, const fs::path& name) { return parse_lock_part(text, name, read_lock); }
+
+RecordedChoices parse_choices(const std::string& text, const fs::path& name) {
+  return parse_lock_part(text, name, read_choices);
 }
 
-std::string format_lock(const Lock& lock) {
-  OrderedJson json = {{"format", kLockFormat}, {"debian", OrderedJson::object()}};
+std::string format_lock(const Lock& lock, const RecordedChoices& choices) {
+  OrderedJson json = {{"format", kLockFormat}};
+  for (const auto& [settings, each] : choices) json["choices"][settings] = choices_json(each);
+  json["debian"] = OrderedJson::object();
   for (const auto& [key, resolution] : lock) {
     if (resolution.wheel) {
       json["wheels"][key] = wheels_json(resolution);

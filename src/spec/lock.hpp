@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/locked_choices.hpp"
 #include "spec/recipe.hpp"
 
 namespace crosstorch {
@@ -47,6 +48,8 @@ bool is_well_formed(const WheelFile& wheel);
 bool is_commit(const std::string& text);
 
 Lock parse_lock(const std::string& text, const fs::path& name);
-std::string format_lock(const Lock& lock);
+// Reads the other part of a project's lock. It is empty in a lock from before release 0.3.0.
+RecordedChoices parse_choices(const std::string& text, const fs::path& name);
+std::string format_lock(const Lock& lock, const RecordedChoices& choices = {});
 
 }  // namespace crosstorch

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "os/error.hpp"
 #include "os/text.hpp"
+#include "spec/locked_choices.hpp"
 #include "spec/profile.hpp"
 
 namespace crosstorch {
@@ -70,9 +72,8 @@ struct Request {
   bool verify = true;
   bool accelerate = true;
   bool is_static = false;
-  bool is_slim = false;  // The SDK keeps the object files from which `bundle --slim` links.
-  // Chooses as the releases before suggested packages and prebuilt features did, so that their locks stay complete.
-  bool earlier_choices = false;
+  bool is_slim = false;                    // The SDK keeps the object files from which `bundle --slim` links.
+  std::optional<LockedChoices> from_lock;  // If it is set, it replaces the defaults wherever the settings are silent.
   bool is_for_bundle = false;  // The SDK is used only with its own glibc, so the target's `os` does not limit it.
   std::string profile = kRelease;
 };

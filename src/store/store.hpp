@@ -22,7 +22,8 @@ class Store {
   const fs::path& folder() const { return folder_; }
   fs::path downloads() const { return folder_ / "downloads"; }
   fs::path checkouts() const { return folder_ / "checkouts"; }
-  fs::path resolutions() const { return folder_ / "resolved"; }
+  static fs::path resolutions_in(const fs::path& folder) { return folder / "resolved"; }
+  fs::path resolutions() const { return resolutions_in(folder_); }
   fs::path indexes() const { return folder_ / "apt"; }
   fs::path layers() const { return folder_ / "layers"; }
   fs::path trees() const { return folder_ / "trees"; }

@@ -23,6 +23,12 @@ TEST(CommandLine, BadUsageIsStatusTwoWithASuggestion) {
   }
 }
 
+TEST(CommandLine, TheVersionIsTheChangelogsNewestRelease) {
+  std::string changelog = read_file(checkout_path() / "CHANGELOG.md");
+  std::string newest = split(changelog.substr(changelog.find("\n## ")), " \n").at(1);
+  EXPECT_THAT(split(Tool()({"--version"}).out, " \n"), testing::Contains(newest));
+}
+
 TEST(CommandLine, FlagsWinOverTheProjectFileAndADryRunWritesNothing) {
   Tool tool;
   tool.environment["CROSSTORCH_CACHE"] = tool.path("cache");

@@ -66,6 +66,8 @@ TEST_F(ProjectSettings, ALockFromBeforeASuggestionStaysComplete) {
              "[[release]]\nversion = '1'\nbase = 'debian-11'\npackages = ['toy-unused']\n");
   append_file(tool.path("data/recipes/gadget/debian.toml"), "[[when]]\nsuggests = ['extra']\n");
   for (const char* flag : {"--locked", "--offline"}) EXPECT_THAT(build({flag}).out, HasSubstr("is up to date")) << flag;
+  EXPECT_THAT(build().out, HasSubstr("is up to date"));
+  fs::remove(tool.path("crosstorch.lock"));
   EXPECT_THAT(build().out, HasSubstr("extra 1 (debian)"));
 }
 
