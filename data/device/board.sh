@@ -81,6 +81,11 @@ os_version() {
   sw_vers -productVersion || getprop ro.build.version.sdk
 } 2>/dev/null
 
+# Prints nothing on a device without getconf.
+page_size() {
+  getconf PAGESIZE
+} 2>/dev/null
+
 # describe [MARKER]...: prints "key: value" lines, as /proc/cpuinfo does. It lists those marker files that exist.
 describe() {
   echo "arch: $(uname -m)"

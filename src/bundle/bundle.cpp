@@ -4,6 +4,7 @@
 #include "binary/elf_scan.hpp"
 #include "bundle/contents.hpp"
 #include "bundle/output.hpp"
+#include "bundle/page_size.hpp"
 #include "os/tree.hpp"
 #include "sdk/file_list.hpp"
 #include "spec/version.hpp"
@@ -206,6 +207,10 @@ Bundle make_bundle(const Sdk& sdk, const BundleRequest& request, Progress& progr
   bundler.choose_launcher(request.glibc, output.scratch(), progress);
   Bundle bundle{paths.output, paths.debug, bundler.has_loader()};
   if (request.slim) bundle.slim = bundler.make_slim(request, output.scratch(), progress);
+  EntriesByPath entries = bundler.layout();
+  const Arch& arch = sdk.manifest.target.arch_names;
+  if (std::string problem = page_size_problem({entries.begin(), entries.end()}, arch.large_page); !problem.empty())
+    progress.note(fmt::format("{}; {}", problem, arch.page_help));
   bundle.files = bundler.write(output.draft(), output.debug_draft());
   add_extra_files(request.extra_files, output.draft());
   bundle.bytes = tree_bytes(output.draft());

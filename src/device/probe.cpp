@@ -89,13 +89,12 @@ std::string quoted_list(Strings words) {
 std::string identify_distribution(const DeviceFacts& facts, const std::vector<Distribution>& distributions) {
   std::string found;
   for (const auto& each : distributions) {
-    if (each.identify.empty() || value_or(each.identify, "id") != facts.first("release id") ||
-        value_or(each.identify, "version") != facts.first("release version") ||
+    if (!has(each.identify.ids, facts.first("release id")) || each.identify.version != facts.first("release version") ||
         (!each.arches.empty() && !has(each.arches, find_arch(facts.first("arch")).name)))
       continue;
-    if (!each.identify.contains("marker")) {
+    if (each.identify.marker.empty()) {
       found = each.name;
-    } else if (has(facts.all("marker"), each.identify.at("marker"))) {
+    } else if (has(facts.all("marker"), each.identify.marker)) {
       return each.name;
     }
   }
@@ -187,7 +186,7 @@ std::string probe(const std::string& where, const DataFolders& data) {
   std::vector<Distribution> distributions = load_distributions(data);
   Strings request = {"describe"};
   for (const auto& each : distributions) {
-    if (each.identify.contains("marker")) request.push_back(each.identify.at("marker"));
+    if (!each.identify.marker.empty()) request.push_back(each.identify.marker);
   }
   RemoteShell board(where, data);
   return target_file_for(board.ask(request).output, board.os(), data, distributions);

@@ -144,7 +144,8 @@ void RemoteShell::confirm_job_status(int status) {
 }
 
 void RemoteShell::upload(const ArchiveEntries& entries, const std::string& folder) {
-  Coprocess tar(session({"tar", "-xf", "-", "-C", folder}).arguments);
+  // Without -o, the tar of Android 9 tries to give each file to root, and fails.
+  Coprocess tar(session({"tar", "-xof", "-", "-C", folder}).arguments);
   bool whole = true;
   write_archive(entries, ArchiveFormat::kTar, [&](std::string_view bytes) { whole = whole && tar.write(bytes); });
   int status = tar.finish();

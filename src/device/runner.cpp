@@ -4,6 +4,7 @@
 
 #include "binary/binary.hpp"
 #include "bundle/bundle.hpp"
+#include "bundle/page_size.hpp"
 #include "device/remote_shell.hpp"
 #include "os/machine.hpp"
 #include "os/tree.hpp"
@@ -179,6 +180,11 @@ class RemoteRunner : public Runner {
   void upload(const fs::path& program) {
     TemporaryFolder scratch;
     ArchiveEntries entries = runnable_entries(sdk_, program, scratch.path());
+    std::uint64_t page_size = std::strtoull(shell_.ask({"page_size"}).output.c_str(), nullptr, 10);
+    if (std::string problem = page_size_problem(entries, page_size); !problem.empty()) {
+      throw Error(Exit::kCannotRun, fmt::format("{}, which {} has", problem, shell_.name()),
+                  sdk_.manifest.target.arch_names.page_help);
+    }
     std::uintmax_t kilobytes = 1024;
     for (const auto& [path, entry] : entries) kilobytes += entry.file.empty() ? 0 : fs::file_size(entry.file) / 1024;
     if (folder_.empty()) folder_ = shell_.make_folder(kilobytes);

@@ -235,11 +235,13 @@ void check_pages(const BinaryChecker& c) {
       bool too_small = elf.arch == rule.arch && elf.loadable && elf.page_size > 0 && elf.page_size < rule.size;
       return too_small ? std::to_string(elf.page_size) : "";
     });
+    std::string other_way = find_arch(rule.arch).page_help;
+    if (!other_way.empty()) other_way.insert(0, "; or ");
     for (const auto& [size, files] : small) {
       c.report("page-alignment", files,
                fmt::format("segments are aligned to {} bytes, and do not load on a kernel with {} KB pages ({})", size,
                            rule.size / 1024, rule.used_by),
-               fmt::format("link it again with -Wl,-z,max-page-size={} or more", rule.size));
+               fmt::format("link it again with -Wl,-z,max-page-size={} or more{}", rule.size, other_way));
     }
   }
 }

@@ -129,7 +129,14 @@ class Planner {
 
   void note_distribution() {
     const auto& system = plan_.distribution = distribution_of(plan_.target, catalog_);
-    if (!system || system->has_own_base || system->base != plan_.base.name) return;
+    if (!system || system->base != plan_.base.name) return;
+    if (has(system->other_cxx_abi, plan_.target.arch)) {
+      plan_.reasons.push_back(fmt::format(
+          "the C++ libraries of {} for {} have another ABI than {}, on which the SDK is built. Ship a program with "
+          "crosstorch bundle; to link the board's own C++ libraries, pass --from source --sysroot DIR",
+          system->summary, plan_.target.arch, system->base));
+    }
+    if (system->has_own_base) return;
     plan_.reasons.push_back(
         fmt::format("the archive of {0} is not used: the SDK is built on {1}, the newest base that is no newer. A "
                     "program can use the "

@@ -14,20 +14,23 @@ std::string required_version(const Table& table, const std::string& key) {
 Distribution load_distribution(const fs::path& file) {
   Table table = Table::load(file);
   table.require_format(1).allow({"format", "summary", "aliases", "arch", "base", "own_base", "glibc", "glibcxx",
-                                 "source", "identify", "gpus", "cuda", "own_cuda"});
-  table.table("identify").allow({"id", "version", "marker"});
-  Distribution distribution{.name = file.stem(),
-                            .summary = table.required_text("summary"),
-                            .aliases = table.texts("aliases"),
-                            .arches = table.one_or_more("arch"),
-                            .base = table.text("base"),
-                            .has_own_base = table.flag("own_base"),
-                            .glibc = required_version(table, "glibc"),
-                            .glibcxx = required_version(table, "glibcxx"),
-                            .identify = table.settings("identify"),
-                            .gpus = read_range(table, "gpus"),
-                            .cuda = read_range(table, "cuda"),
-                            .has_own_cuda = table.flag("own_cuda")};
+                                 "source", "identify", "gpus", "cuda", "own_cuda", "other_cxx_abi"});
+  Table identify = table.table("identify");
+  identify.allow({"id", "version", "marker"});
+  Distribution distribution{
+      .name = file.stem(),
+      .summary = table.required_text("summary"),
+      .aliases = table.texts("aliases"),
+      .arches = table.one_or_more("arch"),
+      .base = table.text("base"),
+      .has_own_base = table.flag("own_base"),
+      .glibc = required_version(table, "glibc"),
+      .glibcxx = required_version(table, "glibcxx"),
+      .identify = {identify.one_or_more("id"), identify.version("version"), identify.text("marker")},
+      .other_cxx_abi = table.one_or_more("other_cxx_abi"),
+      .gpus = read_range(table, "gpus"),
+      .cuda = read_range(table, "cuda"),
+      .has_own_cuda = table.flag("own_cuda")};
   for (const auto& source : table.tables("source"))
     distribution.sources.push_back(
         read_apt_source(source.allow({"urls", "suite", "components", "keyring"}), file.parent_path()));

@@ -6,6 +6,13 @@
 
 namespace crosstorch {
 
+// What `probe` must find on a board.
+struct Identity {
+  Strings ids;  // The ID in /etc/os-release is one of these.
+  std::string version;
+  std::string marker;  // A file that exists. Empty for none.
+};
+
 struct Distribution {
   std::string name;
   std::string summary;  // As in "Ubuntu 22.04".
@@ -17,7 +24,9 @@ struct Distribution {
   std::string glibc;
   std::string glibcxx;             // The newest symbol version of its libstdc++.
   std::vector<AptSource> sources;  // Further repositories for --apt.
-  StringMap identify;              // What `probe` must find on a board: `id`, `version` and `marker`.
+  Identity identify;
+  // The architectures for which its C++ libraries have another ABI than the base's.
+  Strings other_cxx_abi;
   // Only for a system that includes a GPU's driver:
   std::string gpus;           // The range of the built-in GPUs on whose boards it runs. Empty for any board.
   std::string cuda;           // The range of CUDA's releases that its driver runs. Empty for all.

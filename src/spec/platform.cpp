@@ -74,9 +74,10 @@ std::vector<Arch> load_arches(const DataFolders& data) {
   Table all = Table::load(data.require("architectures.toml")).require_format(1).allow({"format", "arch"}).table("arch");
   std::vector<Arch> arches;
   for (const auto& name : all.keys()) {
-    Table table = all.table(name).allow({"uname", "qemu", "app_abi", "cmake", "also_runs"});
+    Table table = all.table(name).allow({"uname", "qemu", "app_abi", "cmake", "also_runs", "large_page", "page_help"});
     arches.push_back({name, table.texts("uname"), table.text("qemu", name), table.text("app_abi"),
-                      table.text("cmake", name), table.texts("also_runs")});
+                      table.text("cmake", name), table.texts("also_runs"),
+                      static_cast<std::uint64_t>(table.number("large_page")), table.text("page_help")});
   }
   return arches;
 }

@@ -56,6 +56,8 @@ struct Arch {
   std::string app_abi;
   std::string cmake;
   Strings also_runs;
+  std::uint64_t large_page = 0;  // The largest page size with which a common kernel runs its programs, or 0.
+  std::string page_help;
 };
 
 // These functions read the standard data folders once in a process.

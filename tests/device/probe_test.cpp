@@ -71,6 +71,8 @@ TEST(Probe, TheMostSpecificDistributionIsNamed) {
   };
   EXPECT_EQ(os("aarch64", "debian", "12"), "bookworm");
   EXPECT_EQ(os("aarch64", "debian", "12", "marker: /etc/rpi-issue\n"), "raspios-bookworm");
+  EXPECT_EQ(os("armv7l", "raspbian", "12", "marker: /etc/rpi-issue\n" + core("0xc07", "vfp neon vfpv3")),
+            "raspios-bookworm");
   EXPECT_EQ(os("x86_64", "debian", "12", "marker: /etc/rpi-issue\n"), "bookworm");
   EXPECT_EQ(os("aarch64", "ubuntu", "22.04", "marker: /etc/rpi-issue\n"), "ubuntu-22.04");
   EXPECT_EQ(os("aarch64", "ubuntu", "22.04", "marker: /etc/nv_tegra_release\n"), "jetpack-6");

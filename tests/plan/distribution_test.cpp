@@ -87,5 +87,17 @@ TEST(Suggestion, AddsOpenMpUnlessItIsLeftOutOrBuilt) {
     EXPECT_FALSE(has_libomp(plan_of(line))) << line;
 }
 
+TEST(Distribution, ThirtyTwoBitRaspberryPiOsSharesNoCxxLibrariesWithItsBase) {
+  auto reasons = [](const std::string& line) { return join(plan_of(line + " --from source").reasons, "\n"); };
+  for (const char* system : {"raspios-bullseye", "raspios-bookworm", "raspios-trixie"}) {
+    EXPECT_THAT(reasons(fmt::format("armv7 --os {}", system)), HasSubstr("for arm have another ABI"));
+    EXPECT_THAT(reasons(fmt::format("pi4 --os {}", system)), Not(HasSubstr("ABI")));
+  }
+  EXPECT_THAT(reasons("armv7 --os bookworm"), Not(HasSubstr("ABI")));
+  Plan own = plan_of("armv7 --os raspios-bookworm --from source", {.device_sysroot = DeviceSysrootFacts{"2.36", true}});
+  EXPECT_EQ(own.base.name, kDeviceSysrootBase);
+  EXPECT_THAT(join(own.reasons, "\n"), Not(HasSubstr("ABI")));
+}
+
 }  // namespace
 }  // namespace crosstorch

@@ -54,8 +54,10 @@ TEST_F(Android, IsLinkedUntilAPhoneRunsTheSelfTestAndAProgram) {
 
   Strings run = {"run", "--sdk", sdk, "--on", "adb:other", "--", "build/picture"};
   EXPECT_THAT(tool(run).err, HasSubstr("cannot reach adb:other: adb: device 'other' not found"));
-  tool.environment["PHONE_API"] = "26";
   run[4] = "adb";
+  tool.environment["PHONE_PAGE"] = "65536";
+  EXPECT_THAT(tool(run).err, HasSubstr("not load on a kernel with 64 KB pages"));
+  tool.environment["PHONE_API"] = "26";
   EXPECT_THAT(tool(run).err, HasSubstr("build with --api 26"));
   EXPECT_THAT(tool({"verify", small_sdk(), "--on", "adb"}).err, HasSubstr("adb is android, and cortex-a53 is linux"));
 }
