@@ -12,12 +12,17 @@ import record
 
 PROJECT = record.CHECKOUT / "bench/workloads/libraries"
 PACKAGES = "libboost-dev,libspdlog-dev,libfmt-dev,libprotobuf-dev,libeigen3-dev,libyaml-cpp-dev"
+ROUTES = [
+    # A CPU wheel has its own OpenBLAS and its own CMake files.
+    ("raspberry-pi-4", "bookworm", "2.9"),
+    *((target, system, "latest") for target in ("raspberry-pi-4", "x86-64-v3") for system in ("bookworm", "trixie")),
+]
 HEADER = ["Target", "`--os`", "torch", "OpenCV", "The SDK", "The program's checks"]
 
 
-def measure(tool: Path, target: str, system: str, work: Path) -> list[str]:
+def measure(tool: Path, target: str, system: str, release: str, work: Path) -> list[str]:
     sdk, build = work / "sdk", work / "build"
-    flags = ["--os", system, "--torch", "latest", "--with", "opencv-dnn", "--apt", PACKAGES]
+    flags = ["--os", system, "--torch", release, "--with", "opencv-dnn", "--apt", PACKAGES]
     manifest = json.loads(record.output_of(tool, "build", target, *flags, "-o", sdk, "--json", folder=work))
     if manifest["status"] != "proven":
         sys.exit(f"the SDK for {target} with {system} is {manifest['status']}")
@@ -41,10 +46,9 @@ def main() -> None:
     tool = record.parser(__doc__).parse_args().tool.resolve()
     commit = record.commit()
     rows = []
-    for target in ("x86-64-v3", "raspberry-pi-4"):
-        for system in ("bookworm", "trixie"):
-            with tempfile.TemporaryDirectory() as work:
-                rows.append(measure(tool, target, system, Path(work)))
+    for target, system, release in ROUTES:
+        with tempfile.TemporaryDirectory() as work:
+            rows.append(measure(tool, target, system, release, Path(work)))
     record.write_section("docs/systems.md", "libraries", f"{record.table(HEADER, rows)}\n\nRecorded at {commit}.")
 
 

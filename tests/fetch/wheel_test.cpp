@@ -138,6 +138,15 @@ TEST_F(Wheels, ABlasInsideTheWheelAndTheSystemsDoNotMixInEitherLinkOrder) {
   }
 }
 
+TEST_F(Wheels, LeaveTheNameOfProtobufsCmakeTargetToTheSystem) {
+  publish_torch("2.9.0", {{"torch/share/cmake/Caffe2/Caffe2Config.cmake",
+                           "add_library(dummy INTERFACE)\n    add_library(protobuf::libprotobuf ALIAS dummy)\n"},
+                          {"torch/share/cmake/Caffe2/Caffe2Targets.cmake", "set(needs protobuf::libprotobuf)\n"}});
+  ASSERT_EQ(tool({"build", "--without", "torchvision"}).status, 0);
+  for (const char* name : {"Caffe2Config.cmake", "Caffe2Targets.cmake"})
+    EXPECT_THAT(read_file(tool.path("sdk/sysroot/usr/share/cmake/Caffe2") / name), Not(HasSubstr("protobuf::")));
+}
+
 TEST_F(Wheels, TheNewestCpuBuildAndItsPartnerBecomeAnSdkWithoutPython) {
   publish_torch("2.9.1");
   publish_torch("3.1.0+cpu");
