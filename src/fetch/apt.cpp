@@ -1,5 +1,6 @@
 #include "fetch/apt.hpp"
 
+#include "fetch/download.hpp"
 #include "fetch/fetch_errors.hpp"
 #include "os/tree.hpp"
 
@@ -10,6 +11,7 @@ std::string apt_errors(const std::string& output) {
   std::string problems;
   for (const auto& line : split(output, "\n")) {
     bool matters = line.starts_with("E: ") || line.starts_with("W: ") || contains(line, "Depends: ") ||
+                   contains(line, "Conflicts: ") || contains(line, "Breaks: ") ||
                    contains(line, "virtual package provided by") || line.starts_with("  lib");
     if (matters) problems += "\n    " + trim(line);
   }
@@ -26,6 +28,12 @@ std::string sources_list(const std::vector<AptSource>& sources, const std::vecto
   return lines;
 }
 
+Strings simulation(const Strings& names) {
+  Strings arguments = {"install", "--simulate", "-o", "APT::Cmd::Pattern-Only=true", "--"};
+  append(arguments, names);
+  return arguments;
+}
+
 }  // namespace
 
 Apt::Apt(const Store& store, const Mirrors& mirrors, const std::vector<AptSource>& sources, std::string architecture)
@@ -33,23 +41,23 @@ Apt::Apt(const Store& store, const Mirrors& mirrors, const std::vector<AptSource
       suite_(sources.at(0).suite),
       architecture_(std::move(architecture)),
       folder_(store.indexes() / (suite_ + "-" + architecture_)),
+      keyring_(folder_ / "keys" / fs::path(sources[0].keyring).filename()),
       guard_(store.lock(folder_.filename())) {
   guard_.share_with_children();
   fs::create_directories(folder_ / "lists/partial");
   fs::create_directories(folder_ / "cache/archives/partial");
   write_file(folder_ / "status", "");
-  fs::path keyring = folder_ / "keys" / fs::path(sources[0].keyring).filename();
   std::string keys;
   std::vector<Strings> urls;
   for (const auto& source : sources) {
     keys += read_file(source.keyring);
     urls.push_back(mirrors.of_source(source, snapshot_time()));
   }
-  write_file(keyring, keys);
+  write_file(keyring_, keys);
   std::string tries;
   for (size_t attempt = 0; attempt < std::ranges::max(urls, {}, &Strings::size).size(); ++attempt) {
     write_file(folder_ / "sources.list", sources_list(sources, urls, attempt));
-    ProcessResult result = capture(command("apt-get", {"update", "-o", "Dir::Etc::trusted=" + keyring.string()}));
+    ProcessResult result = capture(command("apt-get", {"update", "-o", "Dir::Etc::trusted=" + keyring_.string()}));
     if (result.ok()) return;
     blame_full_disk(result.output, folder_);
     tries += apt_errors(result.output);
@@ -126,18 +134,59 @@ void Apt::require_known(const Strings& names) const {
   }
 }
 
+// apt may report only a dependency of the packages that conflict, so they are found by leaving out one at a time.
+void Apt::require_no_conflict(Strings names) const {
+  auto install = [&](const Strings& some) { return capture(command("apt-get", simulation(some))); };
+  for (const auto& name : Strings(names)) {
+    Strings others = names;
+    std::erase(others, name);
+    if (!others.empty() && !install(others).ok()) names = others;
+  }
+  if (names.size() < 2) return;
+  throw bad_input(fmt::format("the packages {} of --apt conflict with each other in Debian {}{}", join(names, " and "),
+                              suite_, apt_errors(install(names).output)),
+                  "drop one of them from --apt");
+}
+
 Strings Apt::closure(const AptQuery& query) const {
   Strings names;
   if (query.load.empty()) return names;
   mark_installed(query.present);
-  Strings arguments = {"install", "--simulate", "-o", "APT::Cmd::Pattern-Only=true", "--"};
-  append(arguments, query.load);
-  for (const auto& line : split(ask("apt-get", arguments), "\n")) {
+  std::string answer;
+  try {
+    answer = ask("apt-get", simulation(query.load));
+  } catch (const Error&) {
+    if (query.takes_dependencies) require_no_conflict(query.load);
+    throw;
+  }
+  for (const auto& line : split(answer, "\n")) {
     if (line.starts_with("Inst ")) names.push_back(split(line, " ").at(1));
   }
   write_file(folder_ / "status", "");
   std::erase_if(names, [&](const std::string& name) { return has(query.present, name); });
   return names;
+}
+
+Strings Apt::package_names() const { return split(ask("apt-cache", {"pkgnames"}), "\n"); }
+
+void Apt::read_contents(const LineSink& on_line) const {
+  Strings arguments = {"update", "-o", "Dir::Etc::trusted=" + keyring_.string()};
+  for (const char* option : {"MetaKey=$(COMPONENT)/Contents-$(ARCHITECTURE)", "ShortDescription=Contents",
+                             "Description=$(RELEASE)/$(COMPONENT) $(ARCHITECTURE) Contents", "KeepCompressed=true"})
+    append(arguments, {"-o", fmt::format("Acquire::IndexTargets::deb::Files::{}", option)});
+  ProcessResult update = capture(command("apt-get", arguments));
+  blame_full_disk(update.output, folder_);
+  Strings files = glob_tree(folder_ / "lists", {"*_Contents-*"});
+  if (!update.ok() || files.empty()) {
+    throw RegistryUnavailable(fmt::format("the mirror serves no valid Contents index of Debian {} for {}{}", suite_,
+                                          architecture_, apt_errors(update.output)),
+                              "check the network and CROSSTORCH_MIRRORS");
+  }
+  for (const auto& name : files) {
+    if (!run({{kAptHelper, "cat-file", folder_ / "lists" / name}}, on_line).ok())
+      throw failure(fmt::format("apt cannot read the index {}", name));
+    fs::remove(folder_ / "lists" / name);
+  }
 }
 
 std::vector<DebFile> Apt::resolve(const AptQuery& query) const {
