@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+VECTOR_FLAGS = {"avx512f": "AVX-512", "avx2": "AVX2", "asimd": "NEON"}
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -53,7 +54,9 @@ def commit() -> str:
 
 def machine() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}"
+    flags = Path("/proc/cpuinfo").read_text().split()
+    vectors = next((name for flag, name in VECTOR_FLAGS.items() if flag in flags), "no wide vector instructions")
+    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine} with {vectors}"
 
 
 def megabytes(folder: Path) -> int:

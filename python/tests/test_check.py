@@ -70,7 +70,9 @@ def test_an_example_of_zeros_is_varied(mismatches):
 
 def test_a_cancellation_is_no_mismatch(mismatches):
     exported = export(Function(lambda _, x: (x - x.mean()).sum()), torch.randn(100))
-    other_order, wrong = mismatches(exported, lambda x, _: x.flip(0).sub(x.mean()).sum(), lambda x, _: x.sum() * 0 + 1e-3)
+    other_order, wrong = mismatches(
+        exported, lambda x, _: x.flip(0).sub(x.mean()).sum(), lambda x, _: x.sum() * 0 + 1e-3
+    )
     assert other_order == "" and wrong != ""
 
 

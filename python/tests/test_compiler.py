@@ -53,7 +53,11 @@ def python_accepts(module, shape):
     ],
 )
 def test_the_variants_cover_the_sizes_that_python_accepts(compile_programs, function):
-    exported = export(Function(lambda _, x: function(x)), torch.randn(9, 8), dynamic=[{0: Dim.AUTO, 1: Dim.AUTO}])
+    class Model(nn.Module):
+        def forward(self, x):
+            return function(x)
+
+    exported = export(Model(), torch.randn(9, 8), dynamic=[{0: Dim.AUTO, 1: Dim.AUTO}])
     module = exported.module()
     (entry,) = compile_programs(program := Program("forward", exported))
     for sizes in itertools.product(range(1, 13), repeat=2):
@@ -96,10 +100,16 @@ def test_a_norm_without_running_statistics_is_no_training_mode(compile_programs)
 
 
 def test_all_missing_operators_are_named_at_once(compile_programs):
-    model = Function(lambda _, x: (x.topk(2).values, x.double() @ x.double()))
+    model = Function(lambda _, x: (torch.linalg.qr(x).R, torch.linalg.matrix_exp(x), x.long() @ x.long()))
     with pytest.raises(Unsupported) as error:
         compile_programs(program_of(model, torch.randn(40, 40)))
-    assert set(error.value.missing) == {"aten.topk", "aten.mm in float64"}
+    assert set(error.value.missing) == {"aten.linalg_qr", "aten.linalg_matrix_exp", "aten.mm in int64"}
+
+
+def test_a_missing_operator_is_found_inside_a_branch(compile_programs):
+    model = Function(lambda _, x: torch.cond(x.sum() > 0, lambda y: torch.linalg.qr(y).R.sum(), torch.sum, (x,)))
+    with pytest.raises(Unsupported, match="aten.linalg_qr"):
+        compile_programs(program_of(model, torch.randn(4, 4)))
 
 
 def test_entry_points_share_equal_weights_and_state_of_one_name(compile_programs, tmp_path):
@@ -117,7 +127,9 @@ def test_entry_points_share_equal_weights_and_state_of_one_name(compile_programs
 def test_no_exception_can_leave_a_parallel_loop(compile_programs, tmp_path):
     compile_programs(program_of(nn.Embedding(10, 256), torch.ones(512).long()))
     kernels = (tmp_path / "kernels.cpp").read_text()
-    assert kernels.count("failure.record()") == kernels.count("#pragma omp for") + kernels.count("#pragma omp single") > 0
+    assert (
+        kernels.count("failure.record()") == kernels.count("#pragma omp for") + kernels.count("#pragma omp single") > 0
+    )
     assert "getenv" not in (tmp_path / "wrapper.cpp").read_text()
 
 

@@ -1,18 +1,12 @@
 // The function that crosstorch_add_model gives a program. That program is in the folder added_model/.
-#include "deploy/python.hpp"
-#include "support/tool.hpp"
+#include "support/python.hpp"
 
 namespace crosstorch {
 namespace {
 
 TEST(DeployAddedModel, UpdatesViewsCopiesItsOutputsAndThrowsRuntimeErrors) {
   Tool tool;
-  tool.with_pip();
-  Progress quiet;
-  Store store(shared_work() / "cache", quiet);
-  Python python =
-      obtain_python({{"torch", "2.16"}}, DeploySettings::load(DataFolders::standard()), store, false, quiet);
-  tool.environment["PATH"] = python.program.parent_path().string() + ":/usr/bin:/bin";
+  use_test_python(tool);
   ToolResult result = tool.script(R"(
     set -e
     python3 "$1/export_model.py"

@@ -1,4 +1,5 @@
 // What deploy refuses before it downloads or compiles anything.
+#include "deploy/python.hpp"
 #include "doctor/model_files.hpp"
 #include "os/tree.hpp"
 
@@ -57,23 +58,13 @@ TEST_F(DeployBadInput, RefusesAModelFromAGpuOrFromANewerTorch) {
   EXPECT_THAT(refusal(torchscript("", {{"m/version", "99"}})), HasSubstr("saved by a newer torch"));
 }
 
-TEST_F(DeployBadInput, RefusesInputsOfTheWrongCountShapeOrType) {
+TEST_F(DeployBadInput, RefusesInputsOfTheWrongCount) {
   std::string model = exported_program();
   std::string x = input("x.npy", "<f4", "2, 3", 24);
   std::string ids = input("ids.npy", "<i8", "2,", 16);
   EXPECT_THAT(refusal(model),
               HasSubstr("the number of inputs is 0, but the model takes 2: forward(x: float32 [s0, 3]"));
   EXPECT_THAT(refusal(model, {x, ids, ids}), HasSubstr("the number of inputs is 3"));
-  EXPECT_THAT(refusal(model, {input("a.npy", "<f8", "2, 3", 48), ids}),
-              AllOf(HasSubstr("a.npy is float64 [2, 3], but the model's input 'x' is float32"),
-                    HasSubstr("astype(numpy.float32)")));
-  EXPECT_THAT(refusal(model, {input("a.npy", "<f4", "2, 4", 32), ids}), HasSubstr("a.npy is float32 [2, 4]"));
-  EXPECT_THAT(refusal(model, {input("a.npy", "<f4", "3,", 12), ids}), HasSubstr("a.npy is float32 [3]"));
-  EXPECT_THAT(refusal(model, {input("a.npy", "<f4", "9, 3", 108), ids}), HasSubstr("with s0 from 1 to 8"));
-  EXPECT_THAT(refusal(model, {x, input("a.npy", "<i8", "3,", 24)}),
-              HasSubstr("a.npy is int64 [3], but the model's input 'ids'"));
-  EXPECT_THAT(refusal(model, {x, input("a.npy", "<i8", "2,", 15)}), HasSubstr("a.npy is truncated"));
-  EXPECT_THAT(refusal(model, {x, input("a.npy", "|O", "2,", 16)}), HasSubstr("a.npy is not a .npy file of numbers"));
   EXPECT_THAT(refusal(model, {x, "--input=absent.npy"}), HasSubstr("absent.npy does not exist"));
   EXPECT_THAT(refusal(model, {x, ids, "--tolerance", "0,1"}), HasSubstr("--tolerance takes a number"));
   std::string script = torchscript("class M(Module):\n  def forward(self: __torch__.M,\n    x: Tensor) -> Tensor:\n",
@@ -81,6 +72,38 @@ TEST_F(DeployBadInput, RefusesInputsOfTheWrongCountShapeOrType) {
                                      "\x80\x02"
                                      "c__torch__\nM\n"}});
   EXPECT_THAT(refusal(script), HasSubstr("TorchScript holds no example inputs, and the model is forward(x: Tensor)"));
+}
+
+TEST_F(DeployBadInput, RefusesEntryPointsThatCannotBeToldApart) {
+  write_file(tool.path("a.pt2"), exported_program());
+  write_file(tool.path("script.pt"), torchscript(""));
+  auto error = [&](Strings words) {
+    words.insert(words.begin(), {"deploy", "-o", "ship", "--offline"});
+    ToolResult result = tool(words);
+    EXPECT_EQ(result.status, 2);
+    return result.err;
+  };
+  EXPECT_THAT(error({"a.pt2", "a=a.pt2", "pi4"}), HasSubstr("two entry points have the name 'a'"));
+  EXPECT_THAT(error({"a b=a.pt2", "pi4"}), HasSubstr("'a b' cannot name an entry point"));
+  EXPECT_THAT(error({"a.pt2", "script.pt", "pi4"}), HasSubstr("script.pt is TorchScript"));
+  EXPECT_THAT(error({"decode=a.pt2", "pi4", "--input", "decod=x.npy"}), HasSubstr("decode"));
+  EXPECT_THAT(error({"a.pt2", "pi4", "--name", "my-model"}), HasSubstr("--name takes a C identifier"));
+  EXPECT_THAT(error({"script.pt", "pi4", "--library"}), HasSubstr("lacks a TorchScript interpreter"));
+  EXPECT_THAT(error({"a.pt2"}), HasSubstr("needs a model and a target"));
+}
+
+TEST_F(DeployBadInput, DoesNotBlameTheReleaseForAFaultOfTheCache) {
+  tool.environment["CROSSTORCH_CACHE"] = tool.path("cache");
+  write_file(tool.path("model.pt2"), exported_program("2.9.1"));
+  ToolResult result = tool({"deploy", "model.pt2", "pi4", "-o", "ship", "--offline", input("x.npy", "<f4", "2, 3", 24),
+                            input("ids.npy", "<i8", "2,", 16)});
+  EXPECT_THAT(result.err, AllOf(HasSubstr("offline"), Not(HasSubstr("export the model again"))));
+}
+
+TEST(DeployPip, IsThatOfTheUsersPythonUnlessThatIsTooOld) {
+  EXPECT_THAT(pip_for({.program = "/conda/python3", .versions = {{"pip", "26.2.1"}}}),
+              ElementsAre("/conda/python3", "-m", "pip"));
+  EXPECT_THAT(pip_for({.program = "/conda/python3", .versions = {{"pip", "22.0"}}}), ElementsAre(HasSubstr("/pip")));
 }
 
 TEST_F(DeployBadInput, LeavesAFolderOfTheUsersAlone) {

@@ -1,12 +1,12 @@
 // Deploys small real models. The Python environment is the one that deploy makes in the cache.
+#include <re2/re2.h>
+
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "deploy/python.hpp"
-#include "os/bytes.hpp"
 #include "os/hash.hpp"
 #include "os/tree.hpp"
-#include "support/tool.hpp"
+#include "support/python.hpp"
 
 namespace crosstorch {
 namespace {
@@ -17,23 +17,21 @@ using testing::AnyOf;
 class Deploy : public testing::Test {
  protected:
   void SetUp() override {
-    tool.with_pip();
+    use_test_python(tool);
     Progress quiet;
     Store store(shared_work() / "cache", quiet);
-    python = obtain_python({{"torch", "2.16"}}, DeploySettings::load(DataFolders::standard()), store, false, quiet);
     fs::path script = checkout_path() / "tests/deploy/export_models.py";
     fs::path models =
         shared_work() / ("models-" + short_hash(read_file(script) + read_file(script.parent_path() / "slim_model.py")));
     FileLock lock = store.lock("test-models");
     if (!present(models / "scores.npy")) {
       fs::create_directories(models);
-      Command command = python.command({script});
+      Command command = test_python().command({script});
       command.folder = models;
       ProcessResult result = capture(command);
       ASSERT_TRUE(result.ok()) << result.output;
     }
     copy_tree(models, tool.folder.path());
-    tool.environment["PATH"] = python.program.parent_path().string() + ":/usr/bin:/bin";
   }
 
   // Runs the bundle `ship` on an empty root.
@@ -71,7 +69,7 @@ class Deploy : public testing::Test {
     expect_refusal({"small.pt", "ids.npy"}, "it is a zip archive");
     expect_refusal({"image.npy"}, "the number of inputs is 1, but the model takes 2");
     expect_refusal({"double.npy", "ids.npy"}, "but it is float64 [1, 3, 8, 8]");
-    expect_refusal({"image.npy", "three-ids.npy"}, "the input 'ids' must be int64 [s");
+    expect_refusal({"image.npy", "three-ids.npy"}, "ids.shape[0] == image.shape[0]");
     expect_refusal({"--repeat", "0"}, "--repeat takes a positive number");
     copy_entry(tool.path("image.npy"), tool.path("0.npy"));
     expect_refusal({"0.npy", "ids.npy"}, "an output would replace the input 0.npy");
@@ -85,27 +83,9 @@ class Deploy : public testing::Test {
   }
 
   Tool tool;
-  Python python;
 };
 
-// Changes one weight in the program that deploy has linked, and returns that file. The next deploy of the same model
-// reuses it.
-fs::path damage_linked_weight() {
-  const float weight = 0.123456F;
-  fs::path trees = shared_work() / "cache/trees";
-  for (const auto& name : list_folder(trees)) {
-    fs::path program = trees / name / "build/slim/infer";
-    std::string bytes = read_file_or_empty(program);
-    size_t at = find_bytes(bytes, {reinterpret_cast<const char*>(&weight), sizeof weight});
-    if (at == std::string::npos) continue;
-    bytes[at + 2] ^= 0x10;
-    write_file(program, bytes);
-    return program;
-  }
-  throw failure("no linked program holds the weight");
-}
-
-TEST_F(Deploy, ShipsAnExportedProgramWithoutLibtorchAndRefusesADamagedWeight) {
+TEST_F(Deploy, ShipsAnExportedProgramWithoutLibtorchAndKeepsItAfterAMismatch) {
   Strings deploy = {"deploy", "small.pt2", "raspberry-pi-4", "-o", "ship", "--slim", "--json"};
   ToolResult result = tool(deploy);
   ASSERT_EQ(result.status, 0) << result.err;
@@ -120,13 +100,61 @@ TEST_F(Deploy, ShipsAnExportedProgramWithoutLibtorchAndRefusesADamagedWeight) {
   expect_bad_inputs_to_be_refused();
 
   std::string before = content_digest(tool.path("ship"));
-  fs::path damaged = damage_linked_weight();
-  result = tool(deploy);
-  fs::remove(damaged);
+  result = tool({"deploy", "chaotic.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, AllOf(HasSubstr("do not match Python's"), HasSubstr("output 0: it differs by 0.0"),
-                                Not(HasSubstr("output 2"))));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("do not match Python's"), HasSubstr("output 0: it differs by"),
+                                Not(HasSubstr("output 1"))));
   EXPECT_EQ(content_digest(tool.path("ship")), before);
+}
+
+TEST_F(Deploy, ReadsAPhotograph) {
+  ToolResult result = tool({"deploy", "brightness.pt2", "raspberry-pi-4", "-o", "ship", "--slim", "--input=photo.jpg"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  ASSERT_EQ(infer({"-o", "out", "photo.jpg"}).status, 0);
+  EXPECT_THAT(scores_in("out/0.npy"), testing::Pointwise(testing::FloatNear(1e-3), scores_in("brightness.npy")));
+  for (const char* name : {"crosstorch-kernels", "torch-headers/LICENSE", "apt"}) {
+    EXPECT_TRUE(present(tool.path("ship/licenses") / name)) << name;
+  }
+}
+
+TEST_F(Deploy, FallsBackToLibtorchWithTheSameChecks) {
+  ToolResult result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm", "--slim"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("aten.linalg_qr (export_models.py:"));
+  EXPECT_THAT(result.out, AllOf(HasSubstr("with libtorch 2.16"), HasSubstr("variations of them in a row")));
+  expect_refusal({"three-ids.npy"}, "ids.shape[0] % 4 == 0");
+  result = infer({"-o", "out", "bad-ids.npy"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("index out of bounds"));
+}
+
+TEST_F(Deploy, KeepsTheLogOfEachFailure) {
+  Strings deploy = {"deploy", "chaotic.pt2", "raspberry-pi-4", "-o", "ship", "--slim"};
+  write_program(tool.path("bin/python3"), fmt::format(R"(#!/bin/sh
+case $1 in *compile_model.py) echo "process $$" && exit 1 ;; esac
+{} "$@" | sed "s|^found program .*|found program $0|")",
+                                                      test_python().program));
+  tool.environment["PATH"] = tool.path("bin").string() + ":/usr/bin:/bin";
+  std::set<std::string> logs;
+  for (const ToolResult& result : {tool(deploy), tool(deploy)}) {
+    std::string log;
+    ASSERT_TRUE(RE2::PartialMatch(result.err, R"((/\S+/deploy-\d+\.log))", &log)) << result.err;
+    logs.insert(read_file(log));
+  }
+  EXPECT_EQ(logs.size(), 2);
+}
+
+TEST(DeployResults, AreThoseOfPython) {
+  ToolResult result = run_pytest("tests/deploy/test_results.py");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
+TEST(DeployResults, AreThoseOfPythonForRandomModelsAndSizes) {
+  Tool tool;
+  use_test_python(tool);
+  ToolResult result = tool.script(R"(python3 "$1/tests/deploy/random_models.py" "$0" 1 8)", {checkout_path()});
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_THAT(result.out, HasSubstr("480 of 480 calls agree"));
 }
 
 TEST_F(Deploy, ShipsTorchScriptWithLibtorch) {

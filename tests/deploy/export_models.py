@@ -2,6 +2,7 @@
 
 import numpy
 import torch
+from PIL import Image
 from slim_model import Layers
 from torch.jit._script import script
 
@@ -12,8 +13,6 @@ class Small(torch.nn.Module):
         self.convolution = torch.nn.Conv2d(3, 4, 3, padding=1)
         self.embedding = torch.nn.Embedding(10, 4)
         self.linear = torch.nn.Linear(4, 5)
-        # The test finds this weight by its value.
-        self.linear.bias.data[2] = 0.123456
 
     def forward(self, image, ids, gain: float = 2.0):
         features = self.convolution(image).relu()
@@ -30,6 +29,40 @@ class WithSlimLayers(Small):
     def forward(self, image, ids, gain: float = 2.0):
         return super().forward(image, ids, gain), self.layers(image.contiguous(), self.kernel + image.mean())
 
+
+class Chaotic(torch.nn.Linear):
+    """Rounding decides the first output, one of whose elements is huge."""
+
+    def forward(self, x):
+        return torch.sin(super().forward(x) * 1e7).masked_fill(torch.arange(16) == 0, -1e9), x + 1
+
+
+class Brightness(torch.nn.Module):
+    def forward(self, photo):
+        return photo.float().mean((0, 2))
+
+
+class Factors(torch.nn.Embedding):
+    """It needs libtorch, and has state and a guard."""
+
+    def forward(self, ids):
+        rows = super().forward(ids if ids.shape[0] % 4 == 0 else ids[1:])
+        self.weight.mul_(0.5)
+        return rows, torch.linalg.qr(self.weight[:, :10]).R.abs()
+
+
+def save(model, name, *inputs, shapes=None):
+    with torch.no_grad():
+        torch.export.save(torch.export.export(model.eval(), inputs, dynamic_shapes=shapes), name)
+
+
+torch.manual_seed(0)
+save(Chaotic(300, 16), "chaotic.pt2", torch.randn(4, 300))
+save(Factors(10, 256), "factors.pt2", torch.randint(10, (512,)), shapes=[{0: torch.export.Dim.AUTO}])
+numpy.save("bad-ids.npy", numpy.arange(512) % 11)
+save(Brightness(), "brightness.pt2", torch.zeros(3, 5, 9, dtype=torch.uint8), shapes=[{2: torch.export.Dim.DYNAMIC}])
+Image.fromarray(torch.randint(256, (5, 20, 3), dtype=torch.uint8).numpy()).save("photo.jpg")
+numpy.save("brightness.npy", numpy.array(Image.open("photo.jpg")).mean((1, 2), dtype="f4"))
 
 # Both models get the same weights in the layers that they share.
 torch.manual_seed(1)

@@ -1,6 +1,5 @@
 // Uses the folders of `deploy --library` from C, C++ and Python. The programs are in the folder library/.
-#include "deploy/python.hpp"
-#include "support/tool.hpp"
+#include "support/python.hpp"
 
 namespace crosstorch {
 namespace {
@@ -9,12 +8,7 @@ class DeployLibrary : public testing::Test {
  protected:
   void SetUp() override {
     if (tool.script("grep -qw avx2 /proc/cpuinfo").status != 0) GTEST_SKIP() << "the libraries are for x86-64-v3";
-    tool.with_pip();
-    Progress quiet;
-    Store store(shared_work() / "cache", quiet);
-    Python python =
-        obtain_python({{"torch", "2.16"}}, DeploySettings::load(DataFolders::standard()), store, false, quiet);
-    tool.environment["PATH"] = python.program.parent_path().string() + ":/usr/bin:/bin";
+    use_test_python(tool);
   }
 
   // Returns what the script printed. $1 is the folder of the programs.

@@ -130,7 +130,10 @@ def main(crosstorch, seed, count):
     for name, (_, shape, dynamic, program) in cases.items():
         python = program.module()
         for _ in range(CALLS):
-            sizes = [generator.randint(0, generator.choice([4, 12, 40])) if dim in dynamic else size for dim, size in enumerate(shape)]
+            sizes = [
+                generator.randint(0, generator.choice([4, 12, 40])) if dim in dynamic else size
+                for dim, size in enumerate(shape)
+            ]
             calls += 1
             if problem := disagreement(library, model, name, python, torch.randn(sizes)):
                 print(f"{name}: {problem}")

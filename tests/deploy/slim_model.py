@@ -1,4 +1,4 @@
-"""Saves a small model with each form of layer that slim.py rewrites, and forms that it must leave alone.
+"""Saves a small model with each form of layer that the compiler rewrites, and forms that it must leave alone.
 
 usage: slim_model.py MODEL.pt2
 """

@@ -106,7 +106,11 @@ def cases():
         "second_last": (Function(lambda _, x: (x * 2)[-2]), [torch.randn(6)], [{0: Dim("n", min=2)}]),
         "centred": (Function(lambda _, x: x - x.mean()), [torch.randn(16000)], [{0: Dim("n", min=100, max=160000)}]),
         "tagger": (tagger, [torch.randn(1, 7, 3)], [{1: Dim("steps", min=2, max=64)}]),
-        "gather": (Pair(lambda x, y: x.gather(1, y)), [torch.randn(5, 4), torch.ones(3, 2).long()], [{0: Dim.AUTO}] * 2),
+        "gather": (
+            Pair(lambda x, y: x.gather(1, y)),
+            [torch.randn(5, 4), torch.ones(3, 2).long()],
+            [{0: Dim.AUTO}] * 2,
+        ),
         "select": (Pair(lambda x, y: x.index_select(0, y)), [torch.randn(5, 4), torch.ones(3).long()], None),
         "divide": (Pair(lambda x, y: (x // y, x % y)), [torch.arange(40), torch.arange(40) + 1], None),
         "lookup": (lookup, [torch.ones(2, 300).long()], None),
@@ -128,7 +132,10 @@ class Deployed:
     def __init__(self, folder):
         self.programs = {}
         for name, (module, example, shapes) in cases().items():
-            with torch.no_grad(), register_lstm_while_loop_decomposition() if name == "tagger" else contextlib.nullcontext():
+            with (
+                torch.no_grad(),
+                register_lstm_while_loop_decomposition() if name == "tagger" else contextlib.nullcontext(),
+            ):
                 self.programs[name] = torch.export.export(module.eval(), tuple(example), dynamic_shapes=shapes)
             torch.export.save(self.programs[name], folder / f"{name}.pt2")
         files = [f"{name}.pt2" for name in self.programs]
@@ -190,7 +197,9 @@ def test_a_bad_index_is_an_error(deployed):
     for index in (-1, 10):
         deployed.expect_refusal("gather", "out of bounds", torch.randn(5, 4), torch.full((3, 2), index))
         deployed.expect_refusal("select", "out of bounds", torch.randn(5, 4), torch.full((3,), index))
-        deployed.expect_refusal("lookup", "out of bounds", torch.ones(2, 300).long().index_fill(1, torch.tensor(299), index))
+        deployed.expect_refusal(
+            "lookup", "out of bounds", torch.ones(2, 300).long().index_fill(1, torch.tensor(299), index)
+        )
     deployed.expect_same("lookup", torch.randint(10, (2, 300)))
 
 

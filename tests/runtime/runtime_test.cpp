@@ -1,6 +1,5 @@
 // Builds and runs the tests in runtime/tests. Their build folders outlive a run, so the next one is incremental.
-#include "deploy/python.hpp"
-#include "support/tool.hpp"
+#include "support/python.hpp"
 
 namespace crosstorch {
 namespace {
@@ -14,10 +13,7 @@ constexpr const char* kMakeKernelsSdk = R"(
 // The comparisons load the libtorch of a Python environment.
 ToolResult run_on_host(const std::string& sanitizers, const std::string& flags) {
   Tool tool;
-  Progress quiet;
-  Store store(shared_work() / "cache", quiet);
-  Python python =
-      obtain_python({{"torch", "2.16"}}, DeploySettings::load(DataFolders::standard()), store, false, quiet);
+  Python python = test_python();
   ToolResult torch =
       run_apart(python.command({"-c", "import importlib.util as u; print(u.find_spec('torch').origin)"}));
   if (torch.status != 0) return torch;

@@ -46,17 +46,17 @@ class Assumptions(ShapeEnv):
         # The facts that were not recorded as guards. The caller must check that they have changed no shape.
         self.skipped: dict[sympy.Basic, None] = {}
 
-    def evaluate_sym_node(self, sym_node: Any, *rest: Any, fallback_value: Any = None) -> Any:
+    def evaluate_sym_node(self, sym_node: Any, *rest: Any, **options: Any) -> Any:
         answer = sym_node.hint
         if isinstance(answer, bool) and sym_node.expr.free_symbols:
             fact = sym_node.expr if answer else sympy.Not(sym_node.expr)
             if takes_no_shortcut(fact) and is_choosing_layout():
                 return sympy.sympify(answer)
             # torch passes a fallback with a question that it can do without, such as whether a size is 1.
-            if fallback_value is not None and excludes_one(fact):
+            if options.get("fallback_value") is not None and excludes_one(fact):
                 self.skipped[fact] = None
                 return sympy.sympify(answer)
-        return super().evaluate_sym_node(sym_node, *rest, fallback_value=fallback_value)
+        return super().evaluate_sym_node(sym_node, *rest, **options)
 
 
 def excludes_one(fact: sympy.Basic) -> bool:

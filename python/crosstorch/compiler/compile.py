@@ -78,7 +78,7 @@ class Compiler:
                 raise ValueError("the model writes other tensors than it does for the example")
             return graph
 
-        if not graph.module.graph.output_node().args[0] and not written:
+        if not graph.outputs and not written:
             raise BadInput("the model returns no tensor or number, and changes none")
         coverage = Search(program, record, lambda each: self.build(program, each, weights)).run(first, graph)
         return Entry(

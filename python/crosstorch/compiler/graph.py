@@ -22,6 +22,10 @@ class Graph:
         """A list of the calls, including those in the branches and loops."""
         return list(calls_in(self.module))
 
+    @property
+    def outputs(self) -> Any:
+        return self.module.graph.output_node().args[0]
+
     def add_weight(self, value: torch.Tensor) -> Node:
         # A part of a larger tensor is copied out, so that the rest of that is not stored with it.
         value = value.clone() if value.storage_offset() or not is_dense(value) else value
@@ -44,7 +48,8 @@ class Graph:
 
 
 def is_dense(tensor: torch.Tensor) -> bool:
-    return tensor.permute(sorted(range(tensor.dim()), key=lambda dim: -tensor.stride(dim))).is_contiguous()
+    strides = tensor.stride()
+    return tensor.permute(sorted(range(tensor.dim()), key=strides.__getitem__, reverse=True)).is_contiguous()
 
 
 def fake_like(tensor: torch.Tensor, mode: Any) -> torch.Tensor:

@@ -20,6 +20,7 @@ from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
 from torch._inductor.graph import GraphLowering
 from torch._inductor.sizevars import SizeVarAllocator
 from torch._inductor.virtualized import V
+from torch.utils import _pytree as pytree
 from torch.utils._sympy.functions import FloorDiv
 
 from ..errors import BadInput, Unsupported
@@ -71,10 +72,10 @@ def without_guards(name: str) -> Any:
     """Replaces a function that chooses only the layout of a convolution's result, and would restrict its batch size."""
     original = getattr(torch._C, name)
 
-    def choose(images: Any, *rest: Any, **options: Any) -> Any:
-        assumptions = getattr(getattr(images, "fake_mode", None), "shape_env", None)
+    def choose(input: Any, *rest: Any, **options: Any) -> Any:
+        assumptions = getattr(getattr(input, "fake_mode", None), "shape_env", None)
         with assumptions.suppress_guards() if assumptions else contextlib.nullcontext():
-            return original(images, *rest, **options)
+            return original(input, *rest, **options)
 
     return mock.patch.object(torch._C, name, choose)
 
@@ -149,8 +150,9 @@ def without_assuming_sizes_above_one(_: Any) -> Any:
 def external_calls(graph: Any) -> Iterator[tuple[str, list[torch.dtype], str]]:
     """The name, the floating-point or complex element types and the source line of each call of an operator."""
     for operation in graph.operations:
-        for part in operation.get_subgraphs() if isinstance(operation, ir.ExternKernel) else []:
-            yield from external_calls(part.graph)
+        for part in pytree.tree_leaves(vars(operation)):
+            if isinstance(part, ir.Subgraph):
+                yield from external_calls(part.graph)
         operator = getattr(operation, "op_overload", None)
         if isinstance(operator, torch._ops.OpOverload) and operation.get_name() not in graph.removed_buffers:
             dtypes = [each.get_dtype() for each in operation.inputs if isinstance(each, ir.IRNode)]
@@ -170,7 +172,7 @@ def require_operators(graph: Any, operators: Operators) -> None:
 def generate(graph: Graph, compiler: list[str], operators: Operators | None) -> Code:
     """`compiler` is the target's, with its flags. Without `operators`, the code is for libtorch."""
     module = graph.module
-    output_types = [value_of(node).dtype for node in module.graph.output_node().args[0]]
+    output_types = [value_of(node).dtype for node in graph.outputs]
     results = []
 
     def keep(lowered: Any, wrapper: str, kernels: str, *_: Any, **__: Any) -> str:

@@ -75,7 +75,7 @@ class Program:
                 tensor = values[spec.target].detach()
                 if type(tensor) is not torch.Tensor or tensor.layout != torch.strided:
                     raise BadInput(
-                        f"the model's tensor {spec.target} is a {type(tensor).__name__} with the layout {tensor.layout}",
+                        f"the tensor {spec.target} is a {type(tensor).__name__} with the layout {tensor.layout}",
                         "store it as a plain dense tensor; for torchao, call unwrap_tensor_subclass before exporting",
                     )
                 key = tensor.untyped_storage().data_ptr() or spec.target, tensor.dtype
@@ -115,7 +115,7 @@ class Program:
         return arguments
 
     def call(self, tensors: Sequence[torch.Tensor], run: Callable[..., Any] | None = None) -> list[torch.Tensor]:
-        """Returns the flattened outputs, and writes to the tensors that the model changes. `run` replaces the module."""
+        """Returns the flattened outputs, and writes the tensors that the model changes. `run` replaces the module."""
         specs = self.signature.input_specs
         values = {spec.arg.name: self.readers[spec.arg.name](tensors) for spec in specs}
         stored = {spec.target: values[spec.arg.name] for spec in specs if spec.kind in STORED_KINDS}

@@ -63,7 +63,7 @@ class GuardRewriter(ast.NodeTransformer):
 def named_arguments(exported: Any, leaves: list[Any]) -> dict[str, Any]:
     positional, keywords = pytree.tree_unflatten(leaves, exported.call_spec.in_spec)
     names = exported.module_call_graph[0].signature.forward_arg_names or []
-    arguments = dict(zip(names, positional, strict=False)) | keywords
+    arguments: dict[str, Any] = dict(zip(names, positional, strict=False)) | keywords
     # Export names the items of *rest as rest_0, rest_1 and so on.
     for name, value in list(arguments.items()):
         if match := re.fullmatch(r"(\w+)_(\d+)", name):

@@ -1,8 +1,8 @@
 """Compiles as many variants of a program as it takes to cover the sizes that it accepts in Python.
 
-Tracing and Inductor make assumptions about symbolic sizes. Each variant runs only where all of its assumptions hold. For
-a size that no variant covers, the program is traced again, which gives either another variant or a region of sizes in
-which the program fails.
+Tracing and Inductor make assumptions about symbolic sizes. Each variant runs only where all of its assumptions hold.
+For a size that no variant covers, the program is traced again, which gives either another variant or a region of sizes
+in which the program fails.
 """
 
 import functools

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from ..compiler.tables import type_name
 from ..errors import BadInput, last_line
 from .inputs import resized, varied, write_array
 from .reference import Reference, Results
@@ -55,7 +56,10 @@ class Planner:
     def add_given(self, subject: Subject) -> None:
         seed = torch.get_rng_state()
         try:
-            self.add(subject.entry, subject.inputs, "the given inputs")
+            # The state that an earlier entry point has left may not suit these inputs.
+            if not self.attempt(subject.entry, [subject.inputs], "the given inputs"):
+                self.reset()
+                self.add(subject.entry, subject.inputs, "the given inputs")
         except BadInput:
             raise
         except Exception as error:
@@ -119,7 +123,8 @@ def summarize(subjects: list[Subject], steps: list[Call | None], has_state: bool
         parts.append("variations of them in a row" if has_state else "a variation of them")
     if sized:
         parts.append(f"{sized} other size{'s' if sized > 1 else ''}")
-    return f"{len(calls)} call{'s' if len(calls) > 1 else ''}, with {' and '.join([', '.join(parts[:-1]), parts[-1]] if parts[1:] else parts)}"
+    listed = f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
+    return f"{len(calls)} call{'s' if len(calls) > 1 else ''}, with {listed}"
 
 
 def write_calls(folder: Path, reference: Reference, subjects: list[Subject], has_state: bool) -> str:
@@ -128,7 +133,8 @@ def write_calls(folder: Path, reference: Reference, subjects: list[Subject], has
     planner.plan(subjects)
     for name in ("calls", "expected"):
         (folder / name).mkdir(parents=True)
-    lines, records = [], []
+    lines = []
+    records: list[dict[str, object]] = []
     for number, call in enumerate(planner.steps):
         if call is None:
             lines.append("reset\n")
@@ -139,7 +145,7 @@ def write_calls(folder: Path, reference: Reference, subjects: list[Subject], has
         for name, tensor in (call.results or {}).items():
             write_array(folder / "expected" / f"{number}.{name}.npy", tensor)
         lines.append(" ".join(["run", call.entry, *names]) + "\n")
-        types = call.results and {name: str(each.dtype).removeprefix("torch.") for name, each in call.results.items()}
+        types = None if call.results is None else {name: type_name(each.dtype) for name, each in call.results.items()}
         is_given = len(records) < len(subjects)
         records.append(
             {"line": number, "entry": call.entry, "what": call.description, "given": is_given, "types": types}

@@ -52,7 +52,7 @@ def distance(left: Array, right: Array) -> Array:
 def allowance_for_rounding(
     expected: Array, actual: Array, allowed: Array, tolerance: float, others: list[Array]
 ) -> Array:
-    """Widens `allowed` where Python's own result is that sensitive. `others` are its results with disturbed rounding."""
+    """Widens `allowed` where Python's own result is that sensitive. `others` are its results with other rounding."""
     others = [each for each in others if each.shape == expected.shape]
     if not others:
         return allowed
@@ -85,8 +85,8 @@ def compare(expected: Array, actual: Array, tolerance: float, others: Callable[[
     result |= {"difference": min(float(apart[worst]), largest), "allowed": min(float(allowed[worst]), largest)}
     if is_wrong.any():
         result["mismatch"] = (
-            f"it differs by {apart[worst]:.3g}, and {allowed[worst]:.3g} is allowed: element {list(map(int, worst))} is "
-            f"{actual[worst]:.7g}, and Python's is {expected[worst]:.7g}"
+            f"it differs by {apart[worst]:.3g}, and {allowed[worst]:.3g} is allowed: "
+            f"element {list(map(int, worst))} is {actual[worst]:.7g}, and Python's is {expected[worst]:.7g}"
         )
     return result
 

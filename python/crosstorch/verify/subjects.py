@@ -67,7 +67,7 @@ def sizes_to_check(entry: Entry) -> list[Sizes]:
     samples = [each for each in space.samples(coverage.conditions()) if coverage.runs(each)]
     samples.sort(key=lambda sizes: elements(space, sizes))
     filled = [sizes for sizes in samples if all(sizes[position] for position in space.dynamic_positions())]
-    chosen = []
+    chosen: list[Sizes] = []
     for symbol in space.symbols.values():
         position = next(iter(symbol.uses))
         size = space.example[position]
@@ -75,14 +75,14 @@ def sizes_to_check(entry: Entry) -> list[Sizes]:
         affordable = [each for each in filled if each[position] <= size * factor + 1]
         affordable = [each for each in affordable if elements(space, each) <= cost * (factor + 1)]
         odd = [each for each in affordable if each[position] % 2 and each[position] not in (1, size)]
-        chosen += [min(affordable, key=lambda each: each[position], default=None)]
-        chosen += [min(odd, key=lambda each: abs(each[position] - size * 0.6), default=None)]
-        chosen += [max(affordable, key=lambda each: each[position], default=None)]
+        chosen += sorted(affordable, key=lambda each: each[position])[:1]
+        chosen += sorted(odd, key=lambda each: abs(each[position] - size * 0.6))[:1]
+        chosen += sorted(affordable, key=lambda each: -each[position])[:1]
     for variant in coverage.variants:
-        if not any(sizes is not None and coverage.find(sizes) is variant for sizes in chosen):
+        if not any(coverage.find(sizes) is variant for sizes in chosen):
             cheap = (each for each in samples if elements(space, each) <= max(16 * cost, 50 * FEW_ELEMENTS))
-            chosen.append(next((each for each in cheap if coverage.find(each) is variant), None))
-    return [sizes for sizes in dict.fromkeys(chosen) if sizes is not None and space.symbols]
+            chosen += [each for each in cheap if coverage.find(each) is variant][:1]
+    return list(dict.fromkeys(chosen)) if space.symbols else []
 
 
 def shapes_to_check(entry: Entry, inputs: list[torch.Tensor]) -> dict[str, list[list[int]]]:

@@ -76,7 +76,7 @@ struct WeightsHeader {
   char magic[16];  // "crosstorch model", without a terminator.
   std::uint64_t format;
   std::uint64_t size;       // Of the whole file.
-  std::uint8_t digest[32];  // The SHA-256 of the tensors' descriptions and of all that follows this header.
+  std::uint8_t digest[32];  // A SHA-256 over each tensor's description and own SHA-256.
 };
 
 struct Model {

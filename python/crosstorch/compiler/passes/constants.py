@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from ..graph import Graph, replace, value_of
+from ..graph import Graph, replace
 
 
 def is_pure(node: Node) -> bool:
@@ -51,20 +51,22 @@ def lift_literals(graph: Graph) -> None:
             replace(node, graph.add_weight(value))
 
 
+def is_worth_storing(node: Node, sources: list[torch.Tensor]) -> bool:
+    """A view of a weight is not, and nor is a value that is larger than the weights that it is computed from."""
+    value = node.meta.get("val")
+    if node.op != "call_function" or not isinstance(value, torch.Tensor) or is_view(node) or not sources:
+        return False
+    is_fixed = all(isinstance(size, int) for size in value.shape)
+    return is_fixed and value.numel() * value.element_size() <= sum(each.nbytes for each in sources)
+
+
 def fold_constants(graph: Graph) -> None:
-    """Leaves alone a view of a weight, and any value that is larger than the weights that it is computed from."""
     constants = Constants(graph)
-    worth_storing = set()
-    for node, sources in constants.sources.items():
-        value = node.meta.get("val")
-        if node.op == "call_function" and isinstance(value, torch.Tensor) and not is_view(node) and sources:
-            if all(isinstance(size, int) for size in value.shape):
-                size = value.numel() * value.element_size()
-                worth_storing |= {node} if size <= sum(graph.weights[each].nbytes for each in sources) else set()
     # The last nodes come first, so that the ones before them are no longer in use.
     for node in reversed(list(graph.module.graph.nodes)):
-        if node in constants.sources and node.op == "call_function" and not node.users and "val" in node.meta:
-            if value_of(node) is not None:
-                node.graph.erase_node(node)
-        elif node in worth_storing:
+        if node.op != "call_function" or node not in constants.sources or node.meta.get("val") is None:
+            continue
+        if not node.users:
+            node.graph.erase_node(node)
+        elif is_worth_storing(node, [graph.weights[each] for each in constants.sources[node]]):
             replace(node, graph.add_weight(constants.value(node)))

@@ -6,7 +6,7 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
-from ..graph import Graph, call, replace
+from ..graph import Graph, call, replace, value_of
 
 aten = torch.ops.aten
 
@@ -17,8 +17,7 @@ def skip_empty_results(graph: Graph) -> None:
     nodes = list(graph.module.graph.nodes)
     first_call = next(node for node in nodes if node.op != "placeholder")
     for node in nodes:
-        value = node.meta.get("val")
-        if not isinstance(value, torch.Tensor) or free_unbacked_symbols(value):
+        if not isinstance(node.meta.get("val"), torch.Tensor) or free_unbacked_symbols(value := value_of(node)):
             continue
         symbolic = {size.node.expr: dim for dim, size in enumerate(value.shape) if not isinstance(size, int)}
         is_empty = any(isinstance(size, int) and size == 0 for size in value.shape)

@@ -1,0 +1,29 @@
+#!/usr/bin/env python3
+"""Exports SmolLM2-135M with a cache of keys and values, and saves its tokenizer, for generate.py.
+
+pip install torch transformers
+./export_model.py
+crosstorch deploy step.pt2 raspberry-pi-4 --library -o ship
+"""
+
+import torch
+import transformers
+from transformers.integrations.executorch import TorchExportableModuleWithStaticCache
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MOST_TOKENS = 256
+
+
+def main() -> None:
+    model = transformers.AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32).eval()
+    model.generation_config.update(use_cache=True, cache_implementation="static")
+    step = TorchExportableModuleWithStaticCache(model, batch_size=1, max_cache_len=MOST_TOKENS)
+    # One call takes one token and its position, and gives the scores of the next token.
+    example = {"input_ids": torch.tensor([[1]]), "cache_position": torch.tensor([0])}
+    with torch.no_grad():
+        torch.export.save(torch.export.export(step, (), example), "step.pt2")
+    transformers.AutoTokenizer.from_pretrained(NAME).backend_tokenizer.save("tokenizer.json")
+
+
+if __name__ == "__main__":
+    main()
