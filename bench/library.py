@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the three examples of `deploy --library` from export to result, and records their figures in docs/embedding.md.
 
-It needs an x86-64-v3 machine with espeak-ng and libjpeg-dev, and a python3 on PATH with torch, timm, transformers and
+It needs an x86-64-v3 machine with flite and libjpeg-dev, and a python3 on PATH with torch, timm, transformers and
 scikit-learn, whose sample photographs it classifies. A part's results are kept in FOLDER, and are not made again.
 """
 
@@ -70,7 +70,7 @@ def photos(tool: Path, folder: Path) -> list[str]:
 
 
 def transcribe(tool: Path, folder: Path) -> list[str]:
-    speak: list[str | Path] = ["espeak-ng", "-v", "en-us", "-s", "140", "-w", "speech.wav", SPOKEN]
+    speak: list[str | Path] = ["flite", "-voice", "slt", "-o", "speech.wav", "-t", SPOKEN]
     commands = [speak, ["python3", EXAMPLES / "transcribe/transcribe.py", "speech.wav"]]
     row = example_row(tool, folder, ["listen.pt2", "decode.pt2"], commands)
     if re.findall(r"\w+", row[-1].lower()) != re.findall(r"\w+", SPOKEN.lower()):
