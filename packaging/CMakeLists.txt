@@ -1,7 +1,7 @@
 install(TARGETS crosstorch DESTINATION bin)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/crosstorch-data/" DESTINATION share/crosstorch)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/crosstorch)
-install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/crosstorch)
+install(FILES ../README.md ../CHANGELOG.md ../CHANGELOG.md DESTINATION share/doc/crosstorch)
 install(FILES ../LICENSE DESTINATION share/doc/crosstorch RENAME copyright)
 install(FILES crosstorch.1 DESTINATION share/man/man1)
 install(FILES crosstorch.bash DESTINATION share/bash-completion/completions RENAME crosstorch)
