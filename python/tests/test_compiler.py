@@ -50,6 +50,7 @@ def python_accepts(module, shape):
         lambda x: (x * 2)[-2],
         lambda x: F.pad(x, (0, 1)) if x.shape[1] % 4 else x * 2,
         lambda x: F.pad(x, (-2, 3)),
+        lambda x: F.pad(x[None], (1, 1), mode="replicate"),
     ],
 )
 def test_the_variants_cover_the_sizes_that_python_accepts(compile_programs, function):
@@ -60,7 +61,7 @@ def test_the_variants_cover_the_sizes_that_python_accepts(compile_programs, func
     exported = export(Model(), torch.randn(9, 8), dynamic=[{0: Dim.AUTO, 1: Dim.AUTO}])
     module = exported.module()
     (entry,) = compile_programs(program := Program("forward", exported))
-    for sizes in itertools.product(range(1, 13), repeat=2):
+    for sizes in itertools.product(range(13), repeat=2):
         assert (program.sizes.accepts(sizes) and entry.coverage.runs(sizes)) == python_accepts(module, sizes), sizes
 
 

@@ -1,8 +1,8 @@
 // The part of infer that depends on the model's name. The build defines CROSSTORCH_DEFINITION as NAME_definition, and
 // CROSSTORCH_WEIGHTS as "NAME.weights".
-#include <sys/auxv.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -29,9 +29,10 @@ void require_cpu() {
 const ct_definition* linked_definition() { return CROSSTORCH_DEFINITION(); }
 
 std::string weights_path() {
-  const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
-  char resolved[PATH_MAX];
-  const std::string program = realpath(started, resolved) != nullptr ? resolved : started;
+  // A root may lack /proc. AT_EXECFN is no alternative: glibc before 2.36 loses it on Arm when a launcher starts it.
+  char link[PATH_MAX];
+  const ssize_t length = readlink("/proc/self/exe", link, sizeof link);
+  const std::string program = length > 0 ? std::string(link, length) : program_invocation_name;
   return program.substr(0, program.rfind('/') + 1) + CROSSTORCH_WEIGHTS;
 }
 

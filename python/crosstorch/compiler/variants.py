@@ -66,6 +66,17 @@ def failure_at(program: Program, sizes: Sizes) -> str | None:
     return None
 
 
+def real_failure_at(program: Program, sizes: Sizes) -> str | None:
+    """Many kernels refuse an empty tensor where their fake versions do not, and running them on one costs little."""
+    shapes = zip(program.sizes.shapes(sizes), program.inputs, strict=True)
+    inputs = [torch.zeros(shape, dtype=each.dtype) for shape, each in shapes]
+    try:
+        program.call([each.value.clone() for each in program.stored] + inputs)
+    except Exception as error:
+        return reason_of(error)
+    return None
+
+
 def has_same_shapes(trace: Trace, shapes: list[torch.Size], sizes: Sizes) -> bool:
     """Whether the symbolic shapes of a trace are those that the program has for these sizes."""
     actual = Trace(trace.program, sizes, fixed=True)
@@ -110,10 +121,11 @@ class Search:
 
     def cover(self, sizes: Sizes) -> None:
         trace = Trace(self.program, sizes)
-        if refusal := failure_at(self.program, sizes):
+        is_empty = self.is_empty(sizes)
+        if refusal := (real_failure_at if is_empty else failure_at)(self.program, sizes):
             try:
                 trace.run()
-                trace = Trace(self.program, sizes, fixed=True)
+                trace = trace if is_empty else Trace(self.program, sizes, fixed=True)
             except Exception:
                 pass  # The program fails in the same way wherever the trace's assumptions hold.
             self.coverage.variants.append(Variant(sizes, trace.conditions(), refusal=refusal))
