@@ -26,6 +26,7 @@ void test_linear();
 void test_matmul();
 void test_openmp();
 void test_packed_filter();
+void test_selection();
 void test_sleef();
 void test_tensor();
 void test_thread_pool();

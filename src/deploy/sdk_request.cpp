@@ -4,6 +4,7 @@
 
 #include "deploy/python.hpp"
 #include "doctor/model.hpp"
+#include "spec/recipe.hpp"
 #include "spec/version.hpp"
 
 namespace crosstorch {
@@ -74,18 +75,23 @@ std::string describe_sdk_request(const Request& request) {
 }
 
 StringMap python_releases(const std::vector<EntryPoint>& entries, const Request& options, const Manifest& sdk,
-                          const DeploySettings& settings) {
+                          const DeploySettings& settings, const DataFolders& data) {
   Model model = combined_model(entries);
   // An SDK for the small runtime has no torch, so the release comes from the options or from the model.
   std::string named = value_or(options.versions, settings.package);
   StringMap releases = {{settings.package, is_version(named) ? series_of(named) : doctor::release_for_export(model)}};
   Strings extensions = settings.extensions_for(model);
+  for (const auto& name : extensions)
+    releases[name] =
+        value_or(load_recipe(data.require(fs::path("recipes") / name)).pairs, releases.at(settings.package));
   for (const auto& package : sdk.packages) {
     if (package.name == settings.package || has(extensions, package.name))
       releases[package.name] = series_of(package.version);
   }
   for (const auto& entry : entries) {
-    auto is_image = [](const fs::path& file) { return has({".jpg", ".jpeg", ".png"}, lower(file.extension().native())); };
+    auto is_image = [](const fs::path& file) {
+      return has({".jpg", ".jpeg", ".png"}, lower(file.extension().native()));
+    };
     if (std::ranges::any_of(entry.inputs, is_image)) releases["pillow"] = "";
   }
   if (is_older(releases.at(settings.package), series_of(model.torch_version))) {

@@ -26,6 +26,6 @@ std::string describe_sdk_request(const Request& request);
 // The series of torch, and of each package that has the model's operators, that Python needs for this SDK. Any
 // release will do for a package whose series is empty.
 StringMap python_releases(const std::vector<EntryPoint>& entries, const Request& options, const Manifest& sdk,
-                          const DeploySettings& settings);
+                          const DeploySettings& settings, const DataFolders& data);
 
 }  // namespace crosstorch

@@ -34,7 +34,7 @@ class Deployer {
     // The small runtime's SDK is made only once the model is known to fit it. libtorch's decides the torch release.
     std::optional<Sdk> sdk;
     if (!is_small) sdk = obtain_sdk(wanted, folder / "sdk");
-    StringMap releases = python_releases(entries_, request_.sdk, sdk ? sdk->manifest : Manifest{}, settings_);
+    StringMap releases = python_releases(entries_, request_.sdk, sdk ? sdk->manifest : Manifest{}, settings_, data_);
     Python python = obtain_python(releases, settings_, store_, wanted.offline, progress_);
     progress_.begin("compiling the model for " + target.name);
     Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
@@ -154,11 +154,8 @@ class Deployer {
 };
 
 // Throws MissingOperators for what rules out the small runtime before anything is compiled.
-void require_fit_for_small_runtime(const Model& model, const Request& options, const DeploySettings& settings) {
+void require_fit_for_small_runtime(const Model& model, const Request& options) {
   Strings gaps;
-  for (const auto& name : model.operators) {
-    if (settings.extensions.contains(name.substr(0, name.find("::")))) gaps.push_back(name);
-  }
   if (model.format != Model::Format::kExported) gaps = {"a TorchScript interpreter"};
   if (!options.toolchain.empty()) gaps = {"support for a vendor's GCC"};
   if (!gaps.empty()) throw MissingOperators(join(gaps, ", "), gaps);
@@ -176,7 +173,7 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
   Strings missing;
   try {
     if (request.slim || request.is_library) {
-      require_fit_for_small_runtime(model, request.sdk, settings);
+      require_fit_for_small_runtime(model, request.sdk);
       return deployer.deploy(kSmallRuntime);
     }
   } catch (const MissingOperators& lacking) {

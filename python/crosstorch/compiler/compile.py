@@ -17,6 +17,8 @@ from .passes.batch_norm import fold_batch_norm
 from .passes.constants import fold_constants, lift_literals
 from .passes.empty_results import skip_empty_results
 from .passes.layers import use_runtime_layers
+from .passes.masks import use_runtime_masks
+from .passes.selection import use_runtime_selection
 from .passes.strides import pin_strides
 from .passes.value_checks import check_values
 from .state import share_state
@@ -42,6 +44,8 @@ def rewrite(graph: Graph, operators: Operators | None) -> None:
     if operators:
         graph.remove_unused()
         pin_strides(graph)
+        use_runtime_masks(graph)
+        use_runtime_selection(graph)
         use_runtime_layers(graph)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)

@@ -1,6 +1,6 @@
 """The operators of the runtime, as runtime/operators.toml lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -43,8 +43,50 @@ def fused_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor,
     return query.new_empty((batch, tokens, heads, value.shape[3])).transpose(1, 2)
 
 
+def argsort_rows(input: torch.Tensor, *_: object) -> torch.Tensor:
+    return input.new_empty(input.shape, dtype=torch.int64)
+
+
+def topk_rows(input: torch.Tensor, k: int, *_: object) -> torch.Tensor:
+    return input.new_empty((*input.shape[:-1], k), dtype=torch.int64)
+
+
+def search_rows(sorted: torch.Tensor, values: torch.Tensor, *_: object) -> torch.Tensor:
+    return values.new_empty(values.shape, dtype=torch.int64)
+
+
+def like_input(input: torch.Tensor, *_: object) -> torch.Tensor:
+    return input.new_empty(input.shape)
+
+
+def nonzero_indices(mask: torch.Tensor) -> torch.Tensor:
+    return mask.new_empty((torch.library.get_ctx().new_dynamic_size(), mask.dim()), dtype=torch.int64)
+
+
+def nms(boxes: torch.Tensor, *_: object) -> torch.Tensor:
+    return boxes.new_empty((torch.library.get_ctx().new_dynamic_size(),), dtype=torch.int64)
+
+
+def roi_align(
+    input: torch.Tensor, regions: torch.Tensor, scale: float, height: int, width: int, *_: object
+) -> torch.Tensor:
+    return input.new_empty((regions.shape[0], height, width, input.shape[1])).permute(0, 3, 1, 2)
+
+
 # These give the shape and the strides of each result.
-RESULTS = {each.__name__: each for each in (fused_convolution, fused_linear, fused_attention)}
+RESULTS: dict[str, Callable[..., torch.Tensor]] = {
+    "fused_convolution": fused_convolution,
+    "fused_linear": fused_linear,
+    "fused_attention": fused_attention,
+    "argsort_rows": argsort_rows,
+    "topk_rows": topk_rows,
+    "search_rows": search_rows,
+    "scan_rows": like_input,
+    "scatter_rows": like_input,
+    "nonzero_indices": nonzero_indices,
+    "nms": nms,
+    "roi_align": roi_align,
+}
 
 
 class Operators:

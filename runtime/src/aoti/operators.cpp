@@ -4,9 +4,13 @@
 #include "aoti/status.hpp"
 #include "base/error.hpp"
 #include "kernels/attention.hpp"
+#include "kernels/boxes.hpp"
 #include "kernels/convolution.hpp"
+#include "kernels/indexing.hpp"
 #include "kernels/linear.hpp"
 #include "kernels/matmul.hpp"
+#include "kernels/scan.hpp"
+#include "kernels/sorting.hpp"
 
 namespace crosstorch::runtime {
 namespace {
@@ -72,6 +76,44 @@ int32_t aoti_torch_cpu_fused_attention(Tensor* query, Tensor* key, Tensor* value
   return give_new(result, [&] {
     return attention(context_for({query, key, value, optional_tensor(mask)}), *query, *key, *value,
                      optional_tensor(mask), is_causal != 0, static_cast<float>(scale));
+  });
+}
+
+int32_t aoti_torch_cpu_argsort_rows(Tensor* input, int32_t is_descending, Tensor** result) {
+  return give_new(result, [&] { return argsort_rows(current_pool(), *input, is_descending != 0); });
+}
+
+int32_t aoti_torch_cpu_topk_rows(Tensor* input, int64_t count, int32_t is_largest, int32_t is_sorted, Tensor** result) {
+  return give_new(result, [&] { return topk_rows(current_pool(), *input, count, is_largest != 0, is_sorted != 0); });
+}
+
+int32_t aoti_torch_cpu_search_rows(Tensor* sorted, Tensor* values, int32_t is_right, Tensor** result) {
+  return give_new(result, [&] { return search_rows(current_pool(), *sorted, *values, is_right != 0); });
+}
+
+int32_t aoti_torch_cpu_scan_rows(Tensor* input, int32_t is_product, Tensor** result) {
+  return give_new(result, [&] { return scan_rows(current_pool(), *input, is_product != 0); });
+}
+
+int32_t aoti_torch_cpu_scatter_rows(Tensor* input, Tensor* index, Tensor* source, const char* reduction,
+                                    int32_t includes_input, Tensor** result) {
+  return give_new(
+      result, [&] { return scatter_rows(current_pool(), *input, *index, *source, reduction, includes_input != 0); });
+}
+
+int32_t aoti_torch_cpu_nonzero_indices(Tensor* mask, Tensor** result) {
+  return give_new(result, [&] { return nonzero_indices(current_pool(), *mask); });
+}
+
+int32_t aoti_torch_cpu_nms(Tensor* boxes, Tensor* scores, double threshold, Tensor** result) {
+  return give_new(result, [&] { return nms(current_pool(), *boxes, *scores, threshold); });
+}
+
+int32_t aoti_torch_cpu_roi_align(Tensor* images, Tensor* regions, double scale, int64_t height, int64_t width,
+                                 int64_t samples, int32_t is_aligned, Tensor** result) {
+  return give_new(result, [&] {
+    return roi_align(current_pool(), *images, *regions,
+                     {static_cast<float>(scale), height, width, samples, is_aligned != 0});
   });
 }
 

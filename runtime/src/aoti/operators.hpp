@@ -1,5 +1,5 @@
-// The runtime's own operators, which operators.toml describes. All take float32 with any strides and return a new
-// tensor. An optional tensor is passed as a pointer that may be null.
+// The runtime's own operators, which operators.toml describes. All take any strides and return a new tensor.
+// An optional tensor is passed as a pointer that may be null.
 #pragma once
 
 #include <cstdint>
@@ -21,5 +21,26 @@ int32_t aoti_torch_cpu_fused_linear(AtenTensorOpaque* input, AtenTensorOpaque* w
 int32_t aoti_torch_cpu_fused_attention(AtenTensorOpaque* query, AtenTensorOpaque* key, AtenTensorOpaque* value,
                                        AtenTensorOpaque** mask, int32_t is_causal, double scale,
                                        AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_argsort_rows(AtenTensorOpaque* input, int32_t is_descending, AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_topk_rows(AtenTensorOpaque* input, int64_t count, int32_t is_largest, int32_t is_sorted,
+                                 AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_search_rows(AtenTensorOpaque* sorted, AtenTensorOpaque* values, int32_t is_right,
+                                   AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_scan_rows(AtenTensorOpaque* input, int32_t is_product, AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_scatter_rows(AtenTensorOpaque* input, AtenTensorOpaque* index, AtenTensorOpaque* source,
+                                    const char* reduction, int32_t includes_input, AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_nonzero_indices(AtenTensorOpaque* mask, AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_nms(AtenTensorOpaque* boxes, AtenTensorOpaque* scores, double threshold,
+                           AtenTensorOpaque** result);
+
+int32_t aoti_torch_cpu_roi_align(AtenTensorOpaque* images, AtenTensorOpaque* regions, double scale, int64_t height,
+                                 int64_t width, int64_t samples, int32_t is_aligned, AtenTensorOpaque** result);
 
 }  // extern "C"

@@ -1,0 +1,22 @@
+// torchvision's operators on boxes, for float32.
+#pragma once
+
+#include "tensor/tensor.hpp"
+
+namespace crosstorch::runtime {
+
+// The indices of the boxes that no kept box with a higher score overlaps by more than the threshold, best first.
+Tensor nms(BufferPool* pool, const Tensor& boxes, const Tensor& scores, double threshold);
+
+struct RoiOptions {
+  float scale;
+  int64_t height;
+  int64_t width;
+  int64_t samples;  // Along each side of a bin. Unless it is positive, there is one for each pixel.
+  bool is_aligned;
+};
+
+// The result is channels-last. It is NaN for a region with a coordinate that is not finite.
+Tensor roi_align(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options);
+
+}  // namespace crosstorch::runtime

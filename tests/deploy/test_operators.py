@@ -1,0 +1,172 @@
+"""Deploys the operators that Inductor does not compile as the entry points of one library, and compares with Python.
+
+CROSSTORCH names the tool.
+"""
+
+import importlib
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+import torchvision
+from torch import nn
+from torch.export import Dim
+from torch.utils import _pytree as pytree
+
+torch.manual_seed(0)
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, *inputs):
+        return self.function(*inputs)
+
+
+def tied(*shape):
+    """Few different values, among them NaN and the infinities."""
+    return torch.tensor([torch.nan, torch.inf, -torch.inf, *range(-4, 5)])[torch.randint(12, shape)]
+
+
+def boxes(count):
+    corners = torch.randint(-3, 12, (count, 2)).float()
+    return torch.cat([corners, corners + torch.randint(9, (count, 2))], 1)
+
+
+def regions(count):
+    return torch.cat([torch.randint(2, (count, 1)), boxes(count) * 1.7 + torch.rand(count, 4)], 1)
+
+
+def sorting(x, y):
+    narrow = y.to(torch.int8).sort(dim=0, stable=True), y.half().topk(2, 0, largest=False), y[0, 0].sort()
+    return (
+        x.sort().values,
+        x.sort(stable=True, descending=True),
+        x.T.argsort(dim=0, stable=True),
+        x.topk(1),
+        x.topk(3, 0, sorted=False),
+        narrow,
+    )
+
+
+def scans(x, y):
+    return x.cumsum(1), x.cumprod(0), (x > 0).cumsum(1), y.cumsum(0, dtype=torch.int32), y.half().cumsum(-1)
+
+
+def searches(x, y):
+    steps, order = y.sort(stable=True)
+    by_row = torch.searchsorted(steps, x, side="right"), torch.searchsorted(y, x, sorter=order, out_int32=True)
+    return by_row, torch.bucketize(x, steps[0].long()), torch.searchsorted(steps[1], 0.5)
+
+
+def masks(x, y):
+    mask = x > 0
+    picked = x[mask] + y[mask], y[:, mask[0]], y[mask[:, 0], 1:], y.masked_select(mask[0]), x.nonzero()
+    changed, columns = y.clone(), y.clone()
+    changed[mask] = x[mask] * 2
+    columns[:, mask[1]] = 7.0
+    return picked, torch.where(mask), changed, columns, y.masked_scatter(mask, y.T)
+
+
+def fill(x, values):
+    return x.index_put([x > 0], values), x.masked_scatter(x < 0, values)
+
+
+def scatters(x, index, source):
+    kinds = [(kind, has_input) for kind in ("sum", "prod", "mean", "amax", "amin") for has_input in (False, True)]
+    reduced = [x.scatter_reduce(0, index, source, kind, include_self=has_input) for kind, has_input in kinds]
+    counts = torch.ones_like(x, dtype=torch.int32).scatter_reduce(0, index, -index.int(), "mean")
+    return reduced, counts, x.scatter_add(0, index, source), x.index_reduce(0, index[:, 0], source, "amax")
+
+
+def detect(corners, scores, classes):
+    scores, best = scores.topk(20)
+    corners, classes = corners[best], classes[best]
+    is_sure = scores > 0.5
+    kept = torchvision.ops.nms(corners[is_sure], scores[is_sure], 0.25)
+    return corners[is_sure][kept], torchvision.ops.batched_nms(corners, scores, classes, 0.1)
+
+
+def crops(images, places):
+    align = torchvision.ops.roi_align
+    return (
+        align(images, places, (2, 3), 0.5),
+        align(images, places, 3, 0.7, 2, True),
+        align(images, places, 2, 1, 0, True),
+    )
+
+
+# Each case has a function or a module, a function that makes inputs for a size, and the inputs' dynamic dimensions.
+ANY = Dim.DYNAMIC
+CASES = {
+    "sorting": (sorting, lambda n: (tied(4, n * 20), torch.randint(9, (3, 5))), ({1: ANY}, None)),
+    "scans": (scans, lambda n: (tied(3, n), torch.randn(4, 5) * 3), ({1: ANY}, None)),
+    "searches": (searches, lambda _: (tied(2, 9), torch.randint(-4, 5, (2, 6)).float()), None),
+    "masks": (masks, lambda n: (tied(4, 5) * (n > 1), torch.randn(4, 5)), None),
+    "fill": (fill, lambda _: (torch.tensor([1.0, -1, 2, 0, 3]), torch.randn(3)), None),
+    "scatters": (scatters, lambda _: (tied(5, 3), torch.randint(5, (6, 2)), tied(6, 3)), None),
+    "suppress": (
+        lambda corners, scores: torchvision.ops.nms(corners, scores, 0.25),
+        lambda n: (boxes(n * 10).where(torch.rand(n * 10, 4) > 0.02, tied(1)), tied(n * 10)),
+        ({0: ANY}, {0: ANY}),
+    ),
+    "detect": (detect, lambda _: (boxes(30), torch.rand(30), torch.randint(3, (30,))), None),
+    "crops": (crops, lambda n: (torch.randn(2, 3, 9, 11), regions(n)), (None, {0: ANY})),
+}
+
+
+class Deployed:
+    def __init__(self, folder):
+        for name, (function, make_inputs, dynamic) in CASES.items():
+            with torch.no_grad():
+                program = torch.export.export(Function(function), make_inputs(8), dynamic_shapes=dynamic and (dynamic,))
+            torch.export.save(program, folder / f"{name}.pt2")
+        files = [f"{name}.pt2" for name in CASES]
+        command = [os.environ["CROSSTORCH"], "deploy", *files, "x86-64-v3", "--on", "native", "--library"]
+        subprocess.run([*command, "--name", "operators", "-o", "ship"], cwd=folder, check=True)
+        sys.path.insert(0, str(folder / "ship"))
+        self.library = importlib.import_module("operators")
+        self.model = self.library.Model(threads=2)
+
+    def run(self, name, *inputs):
+        return [torch.from_numpy(each) for each in self.model.run(name, *(each.numpy() for each in inputs))]
+
+
+@pytest.fixture(scope="module")
+def deployed(tmp_path_factory):
+    return Deployed(tmp_path_factory.mktemp("deploy"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_results_are_those_of_python(deployed, name):
+    function, make_inputs, _ = CASES[name]
+    for size in range(1, 25):
+        torch.manual_seed(size)
+        inputs = make_inputs(size)
+        with torch.no_grad():
+            expected = pytree.tree_leaves(function(*inputs))
+        for actual, wanted in zip(deployed.run(name, *inputs), expected, strict=True):
+            tolerance = {torch.float32: 1e-4, torch.float16: 1e-2, torch.float64: 1e-12}.get(wanted.dtype, 0)
+            torch.testing.assert_close(actual, wanted, rtol=tolerance, atol=tolerance / 5, equal_nan=True)
+
+
+def test_no_regions_give_no_crops(deployed):
+    assert deployed.run("crops", torch.randn(2, 3, 9, 11), regions(0))[0].shape == (0, 3, 2, 3)
+
+
+def test_a_bad_index_is_an_error(deployed):
+    for index in (-1, 5):
+        with pytest.raises(deployed.library.Error, match="out of bounds"):
+            deployed.run("scatters", tied(5, 3), torch.full((6, 2), index), tied(6, 3))
+        with pytest.raises(deployed.library.Error, match="out of bounds"):
+            deployed.run("crops", torch.randn(2, 3, 9, 11), torch.tensor([[index, 0.0, 0, 4, 4]] * 2))
+
+
+def test_the_values_must_fit_the_mask(deployed):
+    for x in ([1.0, 1, 0, 0, 0], [1.0, 1, 1, 1, 0]):
+        with pytest.raises(deployed.library.Error):
+            deployed.run("fill", torch.tensor(x), torch.randn(3))
