@@ -2,10 +2,17 @@
 
 import pytest
 import torch
+import torch.nn.functional as F
+from crosstorch.compiler.graph import name_of, value_of
+from crosstorch.compiler.passes.convolution_3d import convolve_in_planes
 from crosstorch.compiler.passes.masks import use_runtime_masks
+from crosstorch.compiler.passes.resize import use_runtime_resize
 from crosstorch.compiler.passes.selection import use_runtime_selection
-from models import Function, calls, graph_of
+from crosstorch.compiler.passes.window_pooling import pool_by_dimension
+from models import Function, calls, graph_of, run
+from torch import nn
 from torch.export import Dim
+from torch.testing import assert_close
 
 pytestmark = pytest.mark.usefixtures("operators")
 
@@ -38,3 +45,47 @@ def test_one_search_serves_every_use_of_a_mask():
     use_runtime_masks(graph := graph_of(model, x := torch.randn(3, 4), x > 0))
     assert calls(graph).count("crosstorch.nonzero_indices") == 1
     assert not {"aten.nonzero", "aten.masked_select"} & set(calls(graph))
+
+
+def test_an_antialiased_resize_calls_the_runtime():
+    model = Function(lambda _, x: F.interpolate(x, (3, 4), mode="bicubic", antialias=True))
+    use_runtime_resize(graph := graph_of(model, torch.randn(1, 3, 8, 8)))
+    assert calls(graph).count("crosstorch.resize_antialiased") == 2
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.Conv3d(4, 6, (3, 2, 1), (2, 1, 2), (2, 0, 1), (2, 1, 1), groups=2),
+        nn.Conv3d(4, 4, 1, bias=False),
+        nn.ConvTranspose3d(4, 6, (3, 2, 1), (3, 1, 2), (2, 0, 0), (1, 0, 1), groups=2, dilation=(2, 1, 1)),
+        nn.ConvTranspose3d(4, 2, 2, 2, bias=False),
+    ],
+)
+def test_a_convolution_in_three_dimensions_becomes_one_in_two(layer):
+    convolve_in_planes(graph := graph_of(layer, x := torch.randn(2, 4, 6, 5, 4)))
+    assert [value_of(node).dim() for node in graph.nodes if name_of(node) == "aten.convolution"] == [4]
+    assert_close(run(graph, x)[0], layer(x))
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.MaxPool3d(3, 2, 1, (1, 2, 1), ceil_mode=True),
+        nn.MaxPool3d((2, 4, 4), 3, 1, ceil_mode=True),
+        nn.MaxPool2d(7),
+        nn.AvgPool3d(3, (2, 3, 4), 1, ceil_mode=True),
+        nn.AvgPool3d(4, 3, 2, ceil_mode=True, count_include_pad=False),
+        nn.AvgPool2d(6, 1, 2, divisor_override=5),
+        nn.AdaptiveAvgPool3d((4, 20, 3)),
+        nn.AdaptiveAvgPool2d(2),
+        nn.AdaptiveMaxPool3d((3, 5, 2)),
+        nn.AdaptiveMaxPool2d((2, 3)),
+    ],
+)
+def test_large_windows_are_pooled_by_dimension(layer):
+    x = torch.randn(2, 8, 11, 14)
+    x[0, 0, 0, 0], x[0, 7, 10, 13], x[1, 3, 4, 5] = torch.inf, -torch.inf, torch.nan
+    pool_by_dimension(graph := graph_of(layer, x))
+    assert not any("pool" in name for name in calls(graph))
+    assert_close(run(graph, x)[0], layer(x), equal_nan=True)

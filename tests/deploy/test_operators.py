@@ -10,6 +10,7 @@ import sys
 
 import pytest
 import torch
+import torch.nn.functional as F
 import torchvision
 from torch import nn
 from torch.export import Dim
@@ -100,6 +101,25 @@ def crops(images, places):
     )
 
 
+def resizes(image):
+    floats = image.float().where(image != 0, torch.nan)
+    options = [
+        {"size": (7, 30), "mode": "bilinear"},
+        {"size": (5, 6), "mode": "bicubic", "align_corners": True},
+        {"scale_factor": (1.7, 0.6), "mode": "bicubic"},
+    ]
+    return [F.interpolate(x, antialias=True, **each) for x in (image, image / 255, floats.double()) for each in options]
+
+
+VOLUMES = nn.Sequential(
+    nn.Conv3d(2, 4, 3, padding=1, padding_mode="circular"),
+    nn.BatchNorm3d(4),
+    nn.ReLU(),
+    nn.MaxPool3d(3, 2, 1),
+    nn.ConvTranspose3d(4, 4, 2, 2, groups=2),
+    nn.AdaptiveAvgPool3d((3, 2, 3)),
+).eval()
+
 # Each case has a function or a module, a function that makes inputs for a size, and the inputs' dynamic dimensions.
 ANY = Dim.DYNAMIC
 CASES = {
@@ -116,6 +136,13 @@ CASES = {
     ),
     "detect": (detect, lambda _: (boxes(30), torch.rand(30), torch.randint(3, (30,))), None),
     "crops": (crops, lambda n: (torch.randn(2, 3, 9, 11), regions(n)), (None, {0: ANY})),
+    "shrink": (
+        nn.Sequential(nn.Conv2d(3, 4, 1), torchvision.transforms.Resize((5, 4))),
+        lambda _: (torch.randn(2, 3, 12, 9),),
+        None,
+    ),
+    "resizes": (resizes, lambda n: (torch.randint(256, (1, 3, 4 + n, 55 - 2 * n)).byte(),), ({2: ANY, 3: ANY},)),
+    "volumes": (VOLUMES, lambda n: (torch.randn(n, 2, 4, 8, 7),), ({0: ANY},)),
 }
 
 

@@ -15,12 +15,15 @@ from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
 from .passes.batch_norm import fold_batch_norm
 from .passes.constants import fold_constants, lift_literals
+from .passes.convolution_3d import convolve_in_planes
 from .passes.empty_results import skip_empty_results
 from .passes.layers import use_runtime_layers
 from .passes.masks import use_runtime_masks
+from .passes.resize import use_runtime_resize
 from .passes.selection import use_runtime_selection
 from .passes.strides import pin_strides
 from .passes.value_checks import check_values
+from .passes.window_pooling import pool_by_dimension
 from .state import share_state
 from .tables import Entry
 from .trace import Trace
@@ -46,6 +49,9 @@ def rewrite(graph: Graph, operators: Operators | None) -> None:
         pin_strides(graph)
         use_runtime_masks(graph)
         use_runtime_selection(graph)
+        use_runtime_resize(graph)
+        pool_by_dimension(graph)
+        convolve_in_planes(graph)
         use_runtime_layers(graph)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)

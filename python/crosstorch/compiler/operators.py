@@ -73,6 +73,10 @@ def roi_align(
     return input.new_empty((regions.shape[0], height, width, input.shape[1])).permute(0, 3, 1, 2)
 
 
+def resize_antialiased(input: torch.Tensor, size: int, *_: object) -> torch.Tensor:
+    return input.new_empty((input.shape[0], size, input.shape[2]))
+
+
 # These give the shape and the strides of each result.
 RESULTS: dict[str, Callable[..., torch.Tensor]] = {
     "fused_convolution": fused_convolution,
@@ -86,6 +90,7 @@ RESULTS: dict[str, Callable[..., torch.Tensor]] = {
     "nonzero_indices": nonzero_indices,
     "nms": nms,
     "roi_align": roi_align,
+    "resize_antialiased": resize_antialiased,
 }
 
 

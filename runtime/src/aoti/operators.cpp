@@ -9,6 +9,7 @@
 #include "kernels/indexing.hpp"
 #include "kernels/linear.hpp"
 #include "kernels/matmul.hpp"
+#include "kernels/resize.hpp"
 #include "kernels/scan.hpp"
 #include "kernels/sorting.hpp"
 
@@ -114,6 +115,13 @@ int32_t aoti_torch_cpu_roi_align(Tensor* images, Tensor* regions, double scale, 
   return give_new(result, [&] {
     return roi_align(current_pool(), *images, *regions,
                      {static_cast<float>(scale), height, width, samples, is_aligned != 0});
+  });
+}
+
+int32_t aoti_torch_cpu_resize_antialiased(Tensor* input, int64_t size, int32_t is_cubic, int32_t aligns_corners,
+                                          double factor, Tensor** result) {
+  return give_new(result, [&] {
+    return resize_antialiased(current_pool(), *input, {size, is_cubic != 0, aligns_corners != 0, factor});
   });
 }
 
