@@ -5,7 +5,9 @@ import torch
 import torch.nn.functional as F
 from crosstorch.compiler.graph import name_of, value_of
 from crosstorch.compiler.passes.convolution_3d import convolve_in_planes
+from crosstorch.compiler.passes.layers import use_runtime_layers
 from crosstorch.compiler.passes.masks import use_runtime_masks
+from crosstorch.compiler.passes.precision import multiply_in_loops, narrow_linear_weights, widen_half_layers
 from crosstorch.compiler.passes.resize import use_runtime_resize
 from crosstorch.compiler.passes.selection import use_runtime_selection
 from crosstorch.compiler.passes.window_pooling import pool_by_dimension
@@ -89,3 +91,34 @@ def test_large_windows_are_pooled_by_dimension(layer):
     pool_by_dimension(graph := graph_of(layer, x))
     assert not any("pool" in name for name in calls(graph))
     assert_close(run(graph, x)[0], layer(x), equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_layers_compute_in_float32(dtype):
+    def forward(model, x):
+        y = model.layers(x)
+        return F.scaled_dot_product_attention(y, y[:, :2], y[:, 2:], x[0, 0], enable_gqa=True) @ x[:, :1]
+
+    model = Function(forward, layers=nn.Sequential(nn.Conv2d(2, 4, 1), nn.Linear(5, 5))).to(dtype)
+    widen_half_layers(graph := graph_of(model, x := torch.randn(1, 2, 5, 5, dtype=dtype)))
+    layers = [node for node in graph.nodes if any(word in name_of(node) for word in ("mm", "convolution", "attention"))]
+    assert len(layers) >= 4 and {value_of(node).dtype for node in layers} == {torch.float32}
+    assert_close(run(graph, x)[0], model(x), rtol=0.02, atol=0.02)
+
+
+def test_float64_products_become_sums():
+    def forward(_, x):
+        return x @ x.mT, torch.addmm(x[0, 0] * torch.nan, x[0], x[1], beta=0), torch.baddbmm(x, x, x, beta=2, alpha=3)
+
+    multiply_in_loops(graph := graph_of(Function(forward), x := torch.randn(2, 4, 4, dtype=torch.float64)))
+    assert not any("mm" in name for name in calls(graph))
+    assert_close(run(graph, x), forward(None, x))
+
+
+def test_only_the_weight_of_a_half_precision_layer_is_stored_in_half_precision():
+    model = Function(lambda m, x: (m.low(x), m.full(x.float())), low=nn.Linear(4, 3).half(), full=nn.Linear(4, 5))
+    graph = graph_of(model, torch.randn(2, 4).half())
+    for rewrite in (widen_half_layers, use_runtime_layers, narrow_linear_weights):
+        rewrite(graph)
+    weights = [graph.weights[node.args[1]] for node in graph.nodes if name_of(node) == "crosstorch.fused_linear"]
+    assert_close(weights, [model.low.weight, model.full.weight], rtol=0, atol=0)

@@ -46,10 +46,29 @@ void wide_linear_layers(Side& side) {
 
 void tall_linear_layers(Side& side) { apply_linear(side, 40, side.between(10, 40), 600); }
 
+// libtorch's side multiplies by the same rounded weight in float32.
+void half_precision_weights(Side& side) {
+  const Sizes features = side.pair(1, side.either() ? 20 : 340);
+  const Sizes flipped = {features[1], features[0]};
+  Handle narrow = side.empty(features, side.either() ? aoti_torch_dtype_float16() : aoti_torch_dtype_bfloat16());
+  CALL(side, aoti_torch_copy_, narrow, side.with_special_values(side.tensor(features)), 0);
+  Handle input = side.operand({3, features[0]});
+  Handle result = side.empty({3, features[1]});
+  if (side.is_runtime) {
+    CALL(side, aoti_torch__reinterpret_tensor, narrow, 2, flipped.data(), Sizes{1, features[1]}.data(), 0, &narrow);
+    CALL(side, aoti_torch_cpu_fused_linear, input, side.keep(narrow), nullptr, -INFINITY, INFINITY, "", &result);
+    side.keep(result);
+  } else {
+    CALL(side, aoti_torch_cpu_mm_out, result, input, side.expanded(narrow, features));
+  }
+  side.record(result);
+}
+
 }  // namespace
 
 void test_linear() {
   compare("linear layers", 120, linear_layers, kTolerance);
   compare("wide linear layers", 5, wide_linear_layers, kTolerance);
+  compare("half-precision weights", 12, half_precision_weights, kTolerance);
   compare("tall linear layers", 4, tall_linear_layers, kTolerance);
 }

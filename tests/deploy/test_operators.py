@@ -120,6 +120,20 @@ VOLUMES = nn.Sequential(
     nn.AdaptiveAvgPool3d((3, 2, 3)),
 ).eval()
 
+
+class HalfBlock(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Conv1d(3, 16, 3, padding=1).half()
+        self.project = nn.Linear(16, 48).half()
+        self.head = nn.Linear(16, 5).bfloat16()
+
+    def forward(self, x):
+        query, key, value = self.project(self.stem(x).mT).unflatten(2, (3, 2, 8)).permute(2, 0, 3, 1, 4)
+        mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True).transpose(1, 2).flatten(2)
+        return mixed, self.head(mixed.bfloat16()).half()
+
+
 # Each case has a function or a module, a function that makes inputs for a size, and the inputs' dynamic dimensions.
 ANY = Dim.DYNAMIC
 CASES = {
@@ -142,6 +156,12 @@ CASES = {
         None,
     ),
     "resizes": (resizes, lambda n: (torch.randint(256, (1, 3, 4 + n, 55 - 2 * n)).byte(),), ({2: ANY, 3: ANY},)),
+    "halves": (HalfBlock(), lambda n: (torch.randn(1, 3, n).half(),), ({2: ANY},)),
+    "doubles": (
+        lambda x: (x @ x.mT, F.linear(x[0], x[1], x[0, :, 0])),
+        lambda n: (torch.randn(2, 5, n).double(),),
+        ({2: ANY},),
+    ),
     "volumes": (VOLUMES, lambda n: (torch.randn(n, 2, 4, 8, 7),), ({0: ANY},)),
 }
 

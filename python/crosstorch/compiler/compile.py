@@ -19,6 +19,7 @@ from .passes.convolution_3d import convolve_in_planes
 from .passes.empty_results import skip_empty_results
 from .passes.layers import use_runtime_layers
 from .passes.masks import use_runtime_masks
+from .passes.precision import multiply_in_loops, narrow_linear_weights, widen_half_layers
 from .passes.resize import use_runtime_resize
 from .passes.selection import use_runtime_selection
 from .passes.strides import pin_strides
@@ -51,8 +52,11 @@ def rewrite(graph: Graph, operators: Operators | None) -> None:
         use_runtime_selection(graph)
         use_runtime_resize(graph)
         pool_by_dimension(graph)
+        widen_half_layers(graph)
+        multiply_in_loops(graph)
         convolve_in_planes(graph)
         use_runtime_layers(graph)
+        narrow_linear_weights(graph)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)
     graph.remove_unused()

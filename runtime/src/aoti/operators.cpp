@@ -67,7 +67,7 @@ int32_t aoti_torch_cpu_fused_convolution(Tensor* input, Tensor* weight, Tensor**
 int32_t aoti_torch_cpu_fused_linear(Tensor* input, Tensor* weight, Tensor** bias, double lowest, double highest,
                                     const char* activation, Tensor** result) {
   return give_new(result, [&] {
-    return linear(context_for({input, weight, optional_tensor(bias)}), *input, *weight, optional_tensor(bias),
+    return linear(context_for({input, optional_tensor(bias)}), *input, *weight, optional_tensor(bias),
                   activation_of(lowest, highest, activation));
   });
 }

@@ -13,6 +13,12 @@ namespace {
 // Views of a weight can differ from call to call, as with a dynamic slice. So only this many times its size is kept.
 constexpr int64_t kMostKeptCopies = 4;
 
+FilterView view_of_filter(const Tensor& filter, const float* data) {
+  return {data,
+          {filter.sizes[1], filter.sizes[2], filter.sizes[3], filter.sizes[4]},
+          {filter.strides[1], filter.strides[2], filter.strides[3], filter.strides[4]}};
+}
+
 // The elements from a view's first to its last.
 int64_t extent_of(const FilterView& view) {
   int64_t extent = 1;
@@ -29,9 +35,7 @@ bool have_same_bits(std::span<const float> left, std::span<const float> right) {
 PackedFilter::PackedFilter(Context& context, const Tensor& filter, const Tensor* bias, const Activation& activation,
                            PanelShape shape)
     : groups_(filter.sizes[0]),
-      view_{filter.floats(),
-            {filter.sizes[1], filter.sizes[2], filter.sizes[3], filter.sizes[4]},
-            {filter.strides[1], filter.strides[2], filter.strides[3], filter.strides[4]}},
+      view_(view_of_filter(filter, nullptr)),
       shape_(shape),
       panel_floats_(floats_per_panel(view_, shape)),
       activation_(activation) {
@@ -69,7 +73,7 @@ std::shared_ptr<Storage> PackedFilter::find_or_pack(Context& context, const Tens
     if (packed.key == key && have_same_bits(packed.bias, bias)) return packed.storage;
     elements += packed.elements;
   }
-  if (elements > kMostKeptCopies * static_cast<int64_t>(weight.size() / sizeof(float))) return nullptr;
+  if (elements > kMostKeptCopies * static_cast<int64_t>(weight.size()) / element_size(filter.type)) return nullptr;
   weight.packed.push_back({key, {bias.begin(), bias.end()}, filter.numel(), pack(context, filter, bias.data(), true)});
   weight.release(weight.data(), weight.size());
   return weight.packed.back().storage;
@@ -86,14 +90,15 @@ std::shared_ptr<Storage> PackedFilter::pack(Context& context, const Tensor& filt
   context.threads.run(groups_ * slices, [&](int64_t index) {
     const int64_t group = index / slices;
     const int64_t first = index % slices * step;
-    FilterView slice = view_;
-    slice.data += group * filter.strides[0] + first * filter.strides[1];
-    slice.sizes[FilterView::kOutputs] = std::min(step, outputs() - first);
-    pack_panels(slice, bias == nullptr ? nullptr : bias + group * outputs() + first, shape_,
-                panels_at(*storage, group, first));
+    const Tensor slice = filter.slice(0, group, 1).slice(1, first, std::min(step, outputs() - first));
+    const Tensor floats = slice.type == type_float32 ? slice : empty(nullptr, slice.sizes);
+    if (slice.type != type_float32) copy(floats, slice);
+    pack_panels(view_of_filter(floats, floats.floats()), bias == nullptr ? nullptr : bias + group * outputs() + first,
+                shape_, panels_at(*storage, group, first));
     // A large weight is not in memory twice even for a moment, unless its slices are interleaved.
-    const int64_t extent = extent_of(slice);
-    if (is_kept && extent <= step * filter.strides[1]) filter.storage->release(slice.data, extent * sizeof(float));
+    const int64_t extent = extent_of(view_of_filter(slice, nullptr));
+    if (is_kept && extent <= step * filter.strides[1])
+      filter.storage->release(slice.data(), extent * element_size(slice.type));
   });
   return storage;
 }

@@ -43,7 +43,7 @@ class PackedFilter {
   std::shared_ptr<Storage> find_or_pack(Context& context, const Tensor& filter, std::span<const float> bias) const;
 
   int64_t groups_;
-  FilterView view_;  // Of the first group.
+  FilterView view_;  // The layout of one group, without its data.
   PanelShape shape_;
   int64_t panel_floats_;
   Activation activation_;
