@@ -4,6 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from crosstorch.compiler.graph import name_of, value_of
+from crosstorch.compiler.passes.complex_parts import is_complex, split_complex_tensors
 from crosstorch.compiler.passes.convolution_3d import convolve_in_planes
 from crosstorch.compiler.passes.layers import use_runtime_layers
 from crosstorch.compiler.passes.masks import use_runtime_masks
@@ -122,3 +123,28 @@ def test_only_the_weight_of_a_half_precision_layer_is_stored_in_half_precision()
         rewrite(graph)
     weights = [graph.weights[node.args[1]] for node in graph.nodes if name_of(node) == "crosstorch.fused_linear"]
     assert_close(weights, [model.low.weight, model.full.weight], rtol=0, atol=0)
+
+
+def test_complex_tensors_become_real_ones():
+    def forward(model, x):
+        z = torch.view_as_complex(x) * model.turns[1:]
+        w = torch.polar(x[..., 0].abs(), x[0, :, 1]).conj() - 2j * z
+        results = (
+            z / w + 1,
+            torch.sub(x[..., 0], z, alpha=2j) / (1 + 2j),
+            x[..., 1] / (z * (x[..., 0] > 0)),
+            (1j * x).exp().mean(2) / x[..., 0],
+            F.pad(torch.cat([z, x[..., 0].to(torch.cfloat)], 1), (1, 0), value=3).mT,
+            torch.complex(x[0, 0, 0], x[1]).to(torch.cdouble),
+        )
+        return *map(torch.view_as_real, results), w.abs(), w.angle()
+
+    model = Function(forward, turns=nn.Buffer(torch.randn(5, dtype=torch.cfloat)))
+    split_complex_tensors(graph := graph_of(model, x := torch.randn(3, 4, 2)))
+    assert not any(map(is_complex, graph.module.graph.nodes))
+    assert_close(run(graph, x), model(x), equal_nan=True)
+
+
+def test_a_complex_output_is_left_alone():
+    split_complex_tensors(graph := graph_of(Function(lambda _, x: torch.fft.rfft(x)), torch.randn(8)))
+    assert calls(graph) == ["aten._fft_r2c"]

@@ -22,6 +22,7 @@ void test_conversion();
 void test_convolution();
 void test_cores();
 void test_executor();
+void test_fourier();
 void test_linear();
 void test_matmul();
 void test_openmp();

@@ -134,6 +134,22 @@ class HalfBlock(nn.Module):
         return mixed, self.head(mixed.bfloat16()).half()
 
 
+def transforms(x):
+    fft = torch.fft
+    spectra = fft.rfft(x), fft.fft(x, dim=0, norm="forward"), fft.ifft2(x + 1j, norm="ortho"), fft.ihfft(x.double())
+    shifted = fft.rfft2(x) * (1 + 2j)
+    return (
+        [torch.view_as_real(each.resolve_conj()) for each in spectra],
+        fft.irfft2(shifted, x.shape),
+        fft.irfft(shifted, 6),
+    )
+
+
+def denoise(wave, window):
+    spectrum = torch.stft(wave, 20, 5, window=window, return_complex=True)
+    return torch.istft(spectrum * spectrum.abs().sigmoid(), 20, 5, window=window, length=100), spectrum[:, ::10].angle()
+
+
 # Each case has a function or a module, a function that makes inputs for a size, and the inputs' dynamic dimensions.
 ANY = Dim.DYNAMIC
 CASES = {
@@ -162,6 +178,8 @@ CASES = {
         lambda n: (torch.randn(2, 5, n).double(),),
         ({2: ANY},),
     ),
+    "transforms": (transforms, lambda n: (torch.randn(3, 8 + n),), ({1: ANY},)),
+    "denoise": (denoise, lambda _: (torch.randn(2, 100), torch.hann_window(20)), None),
     "volumes": (VOLUMES, lambda n: (torch.randn(n, 2, 4, 8, 7),), ({0: ANY},)),
 }
 

@@ -14,6 +14,7 @@ from .passes.activations import fuse_activations
 from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
 from .passes.batch_norm import fold_batch_norm
+from .passes.complex_parts import split_complex_tensors
 from .passes.constants import fold_constants, lift_literals
 from .passes.convolution_3d import convolve_in_planes
 from .passes.empty_results import skip_empty_results
@@ -48,6 +49,7 @@ def rewrite(graph: Graph, operators: Operators | None) -> None:
     if operators:
         graph.remove_unused()
         pin_strides(graph)
+        split_complex_tensors(graph)
         use_runtime_masks(graph)
         use_runtime_selection(graph)
         use_runtime_resize(graph)

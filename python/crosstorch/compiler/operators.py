@@ -91,6 +91,7 @@ RESULTS: dict[str, Callable[..., torch.Tensor]] = {
     "nms": nms,
     "roi_align": roi_align,
     "resize_antialiased": resize_antialiased,
+    "fourier_transform": like_input,
 }
 
 

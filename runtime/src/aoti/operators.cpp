@@ -6,6 +6,7 @@
 #include "kernels/attention.hpp"
 #include "kernels/boxes.hpp"
 #include "kernels/convolution.hpp"
+#include "kernels/fourier.hpp"
 #include "kernels/indexing.hpp"
 #include "kernels/linear.hpp"
 #include "kernels/matmul.hpp"
@@ -123,6 +124,10 @@ int32_t aoti_torch_cpu_resize_antialiased(Tensor* input, int64_t size, int32_t i
   return give_new(result, [&] {
     return resize_antialiased(current_pool(), *input, {size, is_cubic != 0, aligns_corners != 0, factor});
   });
+}
+
+int32_t aoti_torch_cpu_fourier_transform(Tensor* input, int32_t is_inverse, Tensor** result) {
+  return give_new(result, [&] { return fourier_transform(current_pool(), *input, is_inverse != 0); });
 }
 
 int32_t aoti_torch_cpu_mm_out(Tensor* output, Tensor* left, Tensor* right) {

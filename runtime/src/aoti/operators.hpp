@@ -46,4 +46,6 @@ int32_t aoti_torch_cpu_roi_align(AtenTensorOpaque* images, AtenTensorOpaque* reg
 int32_t aoti_torch_cpu_resize_antialiased(AtenTensorOpaque* input, int64_t size, int32_t is_cubic,
                                           int32_t aligns_corners, double factor, AtenTensorOpaque** result);
 
+int32_t aoti_torch_cpu_fourier_transform(AtenTensorOpaque* input, int32_t is_inverse, AtenTensorOpaque** result);
+
 }  // extern "C"
