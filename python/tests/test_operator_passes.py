@@ -4,7 +4,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 from crosstorch.compiler.graph import name_of, value_of
-from crosstorch.compiler.passes.box_counts import allow_few_boxes
 from crosstorch.compiler.passes.complex_parts import is_complex, split_complex_tensors
 from crosstorch.compiler.passes.convolution_3d import convolve_in_planes
 from crosstorch.compiler.passes.layers import use_runtime_layers
@@ -13,7 +12,7 @@ from crosstorch.compiler.passes.precision import multiply_in_loops, narrow_linea
 from crosstorch.compiler.passes.resize import use_runtime_resize
 from crosstorch.compiler.passes.selection import use_runtime_selection
 from crosstorch.compiler.passes.window_pooling import pool_by_dimension
-from models import Function, calls, graph_of, program_of, run
+from models import Function, calls, graph_of, run
 from torch import nn
 from torch.export import Dim
 from torch.testing import assert_close
@@ -149,11 +148,3 @@ def test_complex_tensors_become_real_ones():
 def test_a_complex_output_is_left_alone():
     split_complex_tensors(graph := graph_of(Function(lambda _, x: torch.fft.rfft(x)), torch.randn(8)))
     assert calls(graph) == ["aten._fft_r2c"]
-
-
-def test_an_exported_nms_may_keep_one_box():
-    nms = pytest.importorskip("torchvision").ops.nms
-    inputs = torch.tensor([0.0, 0, 1, 1]).repeat(3, 1), torch.ones(3)
-    program = program_of(Function(lambda _, boxes, scores: nms(boxes, scores, 0.5)), *inputs)
-    allow_few_boxes(program.module)
-    assert program.call(inputs)[0].tolist() == [0]

@@ -14,7 +14,6 @@ from .passes.activations import fuse_activations
 from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
 from .passes.batch_norm import fold_batch_norm
-from .passes.box_counts import allow_few_boxes
 from .passes.complex_parts import split_complex_tensors
 from .passes.constants import fold_constants, lift_literals
 from .passes.convolution_3d import convolve_in_planes
@@ -77,7 +76,6 @@ class Compiler:
     def compile(self, folder: Path) -> list[Entry]:
         for program in self.programs:
             refuse_training_mode(program)
-            allow_few_boxes(program.module)
         with inductor.portable_tracing(), (folder / "model.weights").open("wb") as stream:
             traces = [Trace(program, program.sizes.example) for program in self.programs]
             graphs, written = zip(*(trace.record(self.kept) for trace in traces), strict=True)
