@@ -23,7 +23,7 @@ WRITES, CLOCK = (64, 66), 113
 
 def deploy(tool: Path, work: Work, model: str, target: str, runtime: str) -> dict[str, int]:
     """Returns the tool's report. The other parts compare the bundle's results with those of the other runtimes."""
-    flags = ["--json", "--no-verify", *(["--slim"] if runtime == "slim" else [])]
+    flags = ["--json", "--no-verify", f"--{runtime}"]
     bundle = work.bundle(model, target, runtime)
     report = json.loads(record.output_of(tool, "deploy", work.model(model), target, "-o", bundle, *flags))
     if report["runtime"] != runtime:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Deploys real models to two targets, with and without --slim, and records the results in docs/deploy.md.
+"""Deploys real models to two targets, with --slim and with --libtorch, and records the results in docs/deploy.md.
 
 MODELS is a folder that bench/workloads/deploy_models.py has filled, once with each torch release. Each bundle and its
 figures are kept in MODELS/results, and a later run repeats only the cases that have no figures there.
@@ -45,7 +45,16 @@ def cache_with_only_downloads(tool: Path, folder: Path) -> dict[str, str]:
 
 def deploy(tool: Path, model: Path, target: str, slim: bool, bundle: Path, python: Path, cold: bool) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
-        command = [str(tool), "deploy", str(model), target, "-o", str(bundle), "--json", *(["--slim"] if slim else [])]
+        command = [
+            str(tool),
+            "deploy",
+            str(model),
+            target,
+            "-o",
+            str(bundle),
+            "--json",
+            "--slim" if slim else "--libtorch",
+        ]
         command += [f"--input={file}" for file in sorted(model.parent.glob(f"{model.stem.split('-')[0]}.*.npy"))]
         command += ["--on", "native"] if target == PC else []
         environment = dict(os.environ)

@@ -190,3 +190,9 @@ def test_the_keys_of_a_header_may_have_any_order(compile_file, tmp_path):
     (tmp_path / "x.npy").write_bytes(b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + b"\x3f\x80\0\0" * 2)
     compile_file(export(Function(lambda _, x: x + 1), torch.zeros(2)), "x.npy")
     assert numpy.load(tmp_path / "check/expected/0.0.npy").tolist() == [2, 2]
+
+
+def test_ties_are_sorted_in_their_order():
+    program = program_of(Function(lambda _, x: (x.sort(descending=True).indices, x.argsort())), torch.zeros(5000))
+    for indices in program.call([torch.zeros(5000)]):
+        assert torch.equal(indices, torch.arange(5000))

@@ -131,3 +131,13 @@ def test_attention_that_broadcasts_the_query_is_left_to_torch(operators):
     model = Function(lambda _, query, key: F.scaled_dot_product_attention(query, key, key))
     use_runtime_attention(graph := graph_of(model, torch.randn(1, 1, 3, 8), torch.randn(1, 4, 5, 8)))
     assert calls(graph) == ["aten.scaled_dot_product_attention"]
+
+
+def test_an_index_is_checked_even_if_the_result_is_empty():
+    check_values(
+        graph := graph_of(Function(lambda _, x, y: x.index_select(1, y)), torch.ones(0, 2), torch.ones(3).long())
+    )
+    skip_empty_results(graph)
+    assert run(graph, torch.ones(0, 2), torch.ones(3).long())[0].shape == (0, 3)
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        run(graph, torch.ones(0, 2), torch.full((3,), 2))

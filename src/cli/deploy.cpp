@@ -20,6 +20,7 @@ struct DeployFlags {
   std::string tolerance;
   std::string name = "model";
   bool slim = false;
+  bool libtorch = false;
   bool library = false;
   bool json = false;
   BuildOptions build;
@@ -35,6 +36,13 @@ Request sdk_options(const DeployFlags& flags) {
   return apply_build_options(flags.build, request);
 }
 
+RuntimeChoice runtime_choice(const DeployFlags& flags) {
+  if (!flags.libtorch) return flags.slim ? RuntimeChoice::kSmall : RuntimeChoice::kSmallIfPossible;
+  if (!flags.slim && !flags.library) return RuntimeChoice::kLibtorch;
+  throw bad_input(
+      fmt::format("{} needs the slim runtime, so it cannot go with --libtorch", flags.slim ? "--slim" : "--library"));
+}
+
 DeployRequest deploy_request(const DeployFlags& flags) {
   constexpr double kDefaultTimeoutSeconds = 1800;
   if (!flags.tolerance.empty() && !RE2::FullMatch(flags.tolerance, R"((\d+\.?\d*|\.\d+)([eE]-?\d\d?)?)")) {
@@ -45,13 +53,13 @@ DeployRequest deploy_request(const DeployFlags& flags) {
     throw bad_input(fmt::format("--name takes a C identifier, not '{}'", flags.name));
   }
   Request sdk = sdk_options(flags);
-  // The key `slim` means this command's --slim, which needs no slim SDK.
-  bool slim = std::exchange(sdk.is_slim, false) || flags.slim;
+  // The key `slim` is for `build`. No deploy needs a slim SDK.
+  sdk.is_slim = false;
   return {.models = {flags.words.begin(), flags.words.end() - 1},
           .inputs = flags.inputs,
           .output = expand_home(flags.output),
           .sdk = sdk,
-          .slim = slim,
+          .runtime = runtime_choice(flags),
           .is_library = flags.library,
           .name = flags.name,
           .on = flags.on,
@@ -143,7 +151,8 @@ void add_deploy(Arguments& program) {
       .required("-o,--output", "DIR", flags->output, "Where the bundle goes")
       .repeated("--input", "[ENTRY=]FILE", flags->inputs,
                 "A .npy file or an image for each input, in order (default: a .pt2's examples)")
-      .flag("--slim", flags->slim, "Ship a small runtime instead of libtorch, if the model allows it")
+      .flag("--slim", flags->slim, "Fail instead of shipping libtorch if the small runtime lacks something")
+      .flag("--libtorch", flags->libtorch, "Ship libtorch even if the small runtime can run the model")
       .flag("--library", flags->library, "Make a library with a C header and a Python module, instead of infer")
       .optional("--name", "NAME", flags->name, "Replaces 'model' in the library's file names and symbols")
       .optional("--on", "WHERE", flags->on, kRunnerHelp)

@@ -58,6 +58,7 @@ Request runtime_sdk_request(Request options, const DeploySettings& settings) {
   for (const auto& name : settings.runtime) options.wanted[name] = true;
   // The runtime is built for the oldest C library, so that one SDK serves every system.
   options.distribution.clear();
+  options.provider = kPrebuilt;
   options.is_for_bundle = true;
   return options;
 }

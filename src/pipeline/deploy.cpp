@@ -154,10 +154,18 @@ class Deployer {
 };
 
 // Throws MissingOperators for what rules out the small runtime before anything is compiled.
-void require_fit_for_small_runtime(const Model& model, const Request& options) {
+void require_fit_for_small_runtime(const Model& model, const Request& options, const DeploySettings& settings,
+                                   const DataFolders& data) {
   Strings gaps;
   if (model.format != Model::Format::kExported) gaps = {"a TorchScript interpreter"};
   if (!options.toolchain.empty()) gaps = {"support for a vendor's GCC"};
+  try {
+    if (gaps.empty()) preview_plan(runtime_sdk_request(options, settings), data);
+  } catch (const Error& error) {
+    // An error that libtorch would meet too, such as an unknown target, is reported as it is.
+    preview_plan(torch_sdk_request(options, candidate_releases(model, options, settings).front(), {}, settings), data);
+    gaps = {fmt::format("a build with these options ({})", error.what())};
+  }
   if (!gaps.empty()) throw MissingOperators(join(gaps, ", "), gaps);
 }
 
@@ -172,14 +180,17 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
   Model model = combined_model(entries);
   Strings missing;
   try {
-    if (request.slim || request.is_library) {
-      require_fit_for_small_runtime(model, request.sdk);
+    if (request.runtime != RuntimeChoice::kLibtorch) {
+      require_fit_for_small_runtime(model, request.sdk, settings, data);
       return deployer.deploy(kSmallRuntime);
     }
   } catch (const MissingOperators& lacking) {
     if (request.is_library) {
       throw bad_input(fmt::format("a library has the slim runtime, which lacks {}", lacking.what()),
                       "do that part outside the model, or link the model with libtorch by crosstorch_add_model");
+    }
+    if (request.runtime == RuntimeChoice::kSmall) {
+      throw bad_input(fmt::format("the slim runtime lacks {}", lacking.what()), "drop --slim to ship libtorch instead");
     }
     progress.note(fmt::format("the slim runtime lacks {}, so the bundle gets libtorch", lacking.what()));
     missing = lacking.names;

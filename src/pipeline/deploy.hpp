@@ -6,12 +6,14 @@
 
 namespace crosstorch {
 
+enum class RuntimeChoice { kSmallIfPossible, kSmall, kLibtorch };
+
 struct DeployRequest {
   Strings models;  // Each of these and of the inputs is [ENTRY=]FILE.
   Strings inputs;
   fs::path output;
   Request sdk;  // The target and the build options. Without `verify`, the bundle is not run.
-  bool slim = false;
+  RuntimeChoice runtime = RuntimeChoice::kSmallIfPossible;
   bool is_library = false;
   std::string name = "model";
   std::string on;
@@ -25,7 +27,7 @@ struct Deployment {
   std::string target;
   std::string torch;  // The release that runs or compiled the model.
   bool has_small_runtime = false;
-  Strings missing;  // What the small runtime lacks, if it was asked for and libtorch was shipped.
+  Strings missing;  // What the small runtime lacks, if libtorch was shipped for that reason.
   fs::path output;
   std::uintmax_t bytes = 0;
   std::uintmax_t weight_bytes = 0;

@@ -89,14 +89,16 @@ TEST_F(DeployBadInput, RefusesEntryPointsThatCannotBeToldApart) {
   EXPECT_THAT(error({"decode=a.pt2", "pi4", "--input", "decod=x.npy"}), HasSubstr("decode"));
   EXPECT_THAT(error({"a.pt2", "pi4", "--name", "my-model"}), HasSubstr("--name takes a C identifier"));
   EXPECT_THAT(error({"script.pt", "pi4", "--library"}), HasSubstr("lacks a TorchScript interpreter"));
+  EXPECT_THAT(error({"script.pt", "pi4", "--slim"}), HasSubstr("drop --slim"));
+  EXPECT_THAT(error({"a.pt2", "pi4", "--library", "--libtorch"}), HasSubstr("cannot go with --libtorch"));
   EXPECT_THAT(error({"a.pt2"}), HasSubstr("needs a model and a target"));
 }
 
 TEST_F(DeployBadInput, DoesNotBlameTheReleaseForAFaultOfTheCache) {
   tool.environment["CROSSTORCH_CACHE"] = tool.path("cache");
   write_file(tool.path("model.pt2"), exported_program("2.9.1"));
-  ToolResult result = tool({"deploy", "model.pt2", "pi4", "-o", "ship", "--offline", input("x.npy", "<f4", "2, 3", 24),
-                            input("ids.npy", "<i8", "2,", 16)});
+  ToolResult result = tool({"deploy", "model.pt2", "pi4", "-o", "ship", "--offline", "--libtorch",
+                            input("x.npy", "<f4", "2, 3", 24), input("ids.npy", "<i8", "2,", 16)});
   EXPECT_THAT(result.err, AllOf(HasSubstr("offline"), Not(HasSubstr("export the model again"))));
 }
 

@@ -86,7 +86,7 @@ class Deploy : public testing::Test {
 };
 
 TEST_F(Deploy, ShipsAnExportedProgramWithoutLibtorchAndKeepsItAfterAMismatch) {
-  Strings deploy = {"deploy", "small.pt2", "raspberry-pi-4", "-o", "ship", "--slim", "--json"};
+  Strings deploy = {"deploy", "small.pt2", "raspberry-pi-4", "-o", "ship", "--json"};
   ToolResult result = tool(deploy);
   ASSERT_EQ(result.status, 0) << result.err;
   auto json = nlohmann::json::parse(result.out);
@@ -118,7 +118,10 @@ TEST_F(Deploy, ReadsAPhotograph) {
 }
 
 TEST_F(Deploy, FallsBackToLibtorchWithTheSameChecks) {
-  ToolResult result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm", "--slim"});
+  ToolResult result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, HasSubstr("error: the slim runtime lacks aten.linalg_qr"));
+  result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm"});
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.err, HasSubstr("aten.linalg_qr (export_models.py:"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("with libtorch 2.16"), HasSubstr("variations of them in a row")));
@@ -149,6 +152,11 @@ TEST(DeployResults, AreThoseOfPython) {
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 
+TEST(DeployResults, AreThoseOfPythonForTheRuntimesOperators) {
+  ToolResult result = run_pytest("tests/deploy/test_operators.py");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 TEST(DeployResults, AreThoseOfPythonForRandomModelsAndSizes) {
   Tool tool;
   use_test_python(tool);
@@ -163,7 +171,7 @@ TEST_F(Deploy, ShipsTorchScriptWithLibtorch) {
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("the number of inputs is 1, but the model is forward("));
 
-  append(deploy, {"--input", "ids.npy", "--slim"});
+  append(deploy, {"--input", "ids.npy"});
   result = tool(deploy);
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, AllOf(HasSubstr("with libtorch 2.16"), HasSubstr("lacks a TorchScript interpreter"),

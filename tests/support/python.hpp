@@ -8,7 +8,7 @@ namespace crosstorch {
 
 inline constexpr const char* kNewestTorch = "2.16";
 
-// It has that torch release, NumPy, Pillow, pytest and mypy.
+// It has that torch release, NumPy, Pillow, pytest and mypy. The newest also has torchvision.
 Python test_python(const std::string& torch = kNewestTorch);
 
 // A tool that reaches pip, and whose python3 is test_python().

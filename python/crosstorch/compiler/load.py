@@ -10,7 +10,7 @@ from torch.export.graph_signature import InputKind, OutputKind
 
 from ..errors import BadInput
 from .archive import open_archive
-from .graph import is_dense
+from .graph import arguments_of, calls_in, graph_modules, is_dense
 from .sizes import SizeSpace
 
 STORED_KINDS = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
@@ -48,10 +48,24 @@ def as_tensor(value: Any) -> torch.Tensor:
     return value
 
 
+def make_sorting_stable(module: torch.fx.GraphModule) -> None:
+    """torch leaves the order of ties open. Fixing it gives Python and every bundle the same indices."""
+    aten = torch.ops.aten
+    stable = {aten.sort.default: aten.sort.stable, aten.argsort.default: aten.argsort.stable}
+    for node in calls_in(module):
+        if node.target in stable:
+            options = arguments_of(node)
+            node.target, node.args = stable[node.target], (options.pop("self"),)
+            node.kwargs = options | {"stable": True}
+    for part in graph_modules(module):
+        part.recompile()
+
+
 class Program:
     def __init__(self, name: str, exported: Any, examples: Sequence[torch.Tensor] = ()) -> None:
         self.name = name
         self.module: torch.fx.GraphModule = exported.graph_module
+        make_sorting_stable(self.module)
         self.signature = exported.graph_signature
         self.stored: list[Stored] = []
         self.inputs: list[Input] = []

@@ -27,6 +27,10 @@ def require_all(before: Node, condition: Node, message: str) -> None:
 
 def check_index(node: Node, index: Node) -> None:
     require_all(node, call(node, aten.ge.Scalar, index, 0), "index out of bounds: it is negative")
+    # No element is read for an empty result, so Inductor checks no index.
+    if node.target == aten.index_select.default and any(isinstance(n, int) and n == 0 for n in value_of(node).shape):
+        size = call(node, aten.sym_size.int, *node.args[:2])
+        require_all(node, call(node, aten.lt.Scalar, index, size), "index out of bounds")
 
 
 def check_divisor(node: Node, divisor: Node) -> None:
