@@ -71,7 +71,7 @@ def photos(tool: Path, folder: Path) -> list[str]:
 
 def transcribe(tool: Path, folder: Path) -> list[str]:
     speak: list[str | Path] = ["flite", "-voice", "slt", "-o", "speech.wav", "-t", SPOKEN]
-    commands = [speak, ["python3", EXAMPLES / "transcribe/transcribe.py", "speech.wav"]]
+    commands: list[list[str | Path]] = [speak, ["python3", EXAMPLES / "transcribe/transcribe.py", "speech.wav"]]
     row = example_row(tool, folder, ["listen.pt2", "decode.pt2"], commands)
     if re.findall(r"\w+", row[-1].lower()) != re.findall(r"\w+", SPOKEN.lower()):
         raise SystemExit(f"the transcript is: {row[-1]}")

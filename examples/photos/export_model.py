@@ -16,7 +16,7 @@ from timm.data import ImageNetInfo
 SIDE = 224
 
 
-class Classifier(torch.nn.Module):
+class Classifier(torch.nn.Module):  # type: ignore[misc]
     """Takes a photograph of any size as rows of RGB bytes, and gives the probability of each class."""
 
     def __init__(self) -> None:

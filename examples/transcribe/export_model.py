@@ -35,7 +35,7 @@ def caches(whisper: Any, length: int) -> torch.nn.ModuleList:
     return layers
 
 
-class Listen(torch.nn.Module):
+class Listen(torch.nn.Module):  # type: ignore[misc]
     """Encodes 30 seconds of sound at 16 kHz into the state `heard`, which Decode has too."""
 
     def __init__(self, whisper: Any) -> None:
@@ -61,7 +61,7 @@ class Listen(torch.nn.Module):
         return features
 
 
-class Decode(torch.nn.Module):
+class Decode(torch.nn.Module):  # type: ignore[misc]
     """Takes a token and its position, and gives the scores of the next token."""
 
     def __init__(self, whisper: Any) -> None:
