@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the bundles of `deploy --slim` against libtorch, ONNX Runtime and ExecuTorch, for docs/slim.md.
+"""Measures the bundles of the slim runtime against libtorch, ONNX Runtime and ExecuTorch, for docs/slim.md.
 
 The parts are `bundles` (deploys the models), `peers` (converts them), `speed` (on this machine, which must be x86-64)
 and `instructions` (needs a QEMU with TCG plugins, such as Debian 12's). The last two read what the first two wrote.
@@ -92,7 +92,7 @@ def count_instructions(folder: Path) -> int:
 
 def instructions(tool: Path, work: Work) -> None:
     # The libraries choose their kernels by /proc and /sys, which an SDK's sysroot holds for the emulated CPU.
-    flags = ["--without", "torch,torchvision,opencv", "--with", "xnnpack", "--no-verify"]
+    flags = ["--without", "torch,torchvision,opencv", "--with", "crosstorch-runtime", "--no-verify"]
     record.output_of(tool, "build", ARM, "-o", work.folder / "sdk", *flags)
     rows = []
     for model, title in MODELS.items():

@@ -7,10 +7,8 @@ figures are kept in MODELS/results, and a later run repeats only the cases that 
 
 import json
 import os
-import resource
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -31,19 +29,7 @@ CASES = [
 ]
 
 
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def cache_with_only_downloads(tool: Path, folder: Path) -> dict[str, str]:
-    folder.mkdir()
-    for part in ("CACHEDIR.TAG", "downloads", "resolved", "apt"):
-        (folder / part).symlink_to(record.cache_of(tool) / part)
-    return {"CROSSTORCH_CACHE": str(folder)}
-
-
-def deploy(tool: Path, model: Path, target: str, slim: bool, bundle: Path, python: Path, cold: bool) -> Any:
+def deploy(tool: Path, model: Path, target: str, slim: bool, bundle: Path, python: Path) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
         command = [
             str(tool),
@@ -59,12 +45,8 @@ def deploy(tool: Path, model: Path, target: str, slim: bool, bundle: Path, pytho
         command += ["--on", "native"] if target == PC else []
         environment = dict(os.environ)
         environment["PATH"] = f"{python.absolute()}/bin:{environment['PATH']}"
-        if cold:
-            environment |= cache_with_only_downloads(tool, Path(scratch) / "cache")
-        wall, cpu = time.monotonic(), children_cpu_seconds()
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=scratch, env=environment).stdout
-        times = {"wall": time.monotonic() - wall, "cpu": children_cpu_seconds() - cpu, "load": os.getloadavg()[0]}
-    return json.loads(output) | times | {"commit": record.commit()}
+    return json.loads(output) | {"commit": record.commit()}
 
 
 def row(model: str, result: Any) -> list[str]:
@@ -80,14 +62,10 @@ def row(model: str, result: Any) -> list[str]:
 
 
 def summary(results: list[Any]) -> str:
-    first = results[0]
     cpus = " and ".join(sorted({result["ran_on"] for result in results}))
     commits = ", ".join(dict.fromkeys(result["commit"] for result in results))
     return (
         f"Every bundle matched Python. They ran on {cpus}.\n"
-        "The first row started with only the downloads in the cache and with torch on `PATH`.\n"
-        f"It took {first['cpu']:.0f} CPU seconds and {first['wall']:.0f} seconds in all, "
-        f"at a load average of {first['load']:.1f}.\n"
         f"Measured by `bench/deploy_matrix.py` on {record.machine()}, at {commits}."
     )
 
@@ -101,13 +79,11 @@ def main() -> None:
     models = arguments.models.resolve()
     (models / "results").mkdir(exist_ok=True)
     results = []
-    for index, (model, target, slim) in enumerate(CASES):
+    for model, target, slim in CASES:
         file = models / "results" / f"{model}-{target}-{'slim' if slim else 'libtorch'}.json"
         if not file.exists():
             python = getattr(arguments, "python_" + Path(model).stem.split("-")[1])
-            result = deploy(
-                arguments.tool.resolve(), models / model, target, slim, file.with_suffix(""), python, index == 0
-            )
+            result = deploy(arguments.tool.resolve(), models / model, target, slim, file.with_suffix(""), python)
             file.write_text(json.dumps(result))
         results.append(json.loads(file.read_text()))
     header = ["Model", "torch", "Target", "Runtime", "Weights", "The rest", "Largest difference"]

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import record
-from deploy_matrix import cache_with_only_downloads
 from deploy_speed import WORKLOADS
 
 EXAMPLES = record.CHECKOUT / "examples"
@@ -83,6 +82,13 @@ def generate(tool: Path, folder: Path) -> list[str]:
     if row[-1] != (expected := record.output_of("python3", "-c", GENERATE, PROMPT).replace("\n", "; ")):
         raise SystemExit(f"the library gives: {row[-1]}\ntransformers gives: {expected}")
     return row
+
+
+def cache_with_only_downloads(tool: Path, folder: Path) -> dict[str, str]:
+    folder.mkdir()
+    for part in ("CACHEDIR.TAG", "downloads", "resolved", "apt"):
+        (folder / part).symlink_to(record.cache_of(tool) / part)
+    return {"CROSSTORCH_CACHE": str(folder)}
 
 
 def resnet(tool: Path, folder: Path) -> list[str]:
