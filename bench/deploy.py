@@ -85,7 +85,9 @@ def emulate(work: Work, model: str, runtime: str) -> Path:
 def count_instructions(folder: Path) -> int:
     """Counts one run after the first. infer reads the clock before and after it, once it has written the outputs."""
     calls = system_calls((folder / "calls.txt").read_text())
-    end = max(count for number, count in calls if number == CLOCK)
+    # The last write prints the time. Some libraries read the clock after it, when the process ends.
+    printed = max(count for number, count in calls if number in WRITES)
+    end = max(count for number, count in calls if number == CLOCK and count < printed)
     written = max(count for number, count in calls if number in WRITES and count < end)
     return end - min(count for number, count in calls if number == CLOCK and count > written)
 

@@ -38,12 +38,12 @@ class DeployLibrary : public testing::Test {
       sed -n 's/^ \*     //p' ship/include/crosstorch/model.h >example.c
       export PKG_CONFIG_PATH=$PWD/ship
       build() { cc -std=c99 -pedantic -Wall -Werror example.c "$@"; }
-      build $(pkg-config --cflags --libs model) -Wl,-rpath,"$PWD/ship" -o shared
+      build $(pkg-config --cflags --libs model) -Wl,-rpath,"$PWD/ship" -o dynamic
       build $(pkg-config --cflags --libs --static model) -static -o static
       cd ship
-      ../shared
+      ../dynamic
       ../static
-      qemu-x86_64 -cpu Nehalem ../shared 2>&1 | grep -o 'this CPU lacks .* AVX2' | cut -d ' ' -f -4 || true
+      qemu-x86_64 -cpu Nehalem ../dynamic 2>&1 | grep -o 'this CPU lacks .* AVX2' | cut -d ' ' -f -4 || true
       qemu-x86_64 -cpu Nehalem ../static 2>&1 | grep -o 'this CPU lacks .* AVX2' | cut -d ' ' -f -4 || true)"),
               "30\n30\nthis CPU lacks instructions\nthis CPU lacks instructions\n");
   }
