@@ -1,5 +1,6 @@
 #include "deploy/stages.hpp"
 
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <nlohmann/json.hpp>
@@ -19,14 +20,11 @@ Json operator_table(const DataFolders& data) {
   return Json::parse(text.str());
 }
 
-// JSON holds only UTF-8, and the name of a file can be any bytes, so Python gets links with plain names.
+// JSON holds only UTF-8, so Python gets a link to a file whose name is in another encoding.
 Json entry_request(const EntryPoint& entry, const fs::path& links) {
   auto name_for = [&, count = 0](const fs::path& file) mutable {
-    if (Json(file.native()).dump(-1, ' ', false, Json::error_handler_t::ignore) ==
-        Json(file.native()).dump(-1, ' ', false, Json::error_handler_t::replace)) {
-      return file.native();
-    }
-    fs::path link = links / fmt::format("{}-{}", entry.name, count++);
+    if (RE2::FullMatch(file.native(), "(?s).*")) return file.native();
+    fs::path link = links / fmt::format("link-{}-{}", entry.name, count++);
     make_link(link, fs::absolute(file));
     return link.native();
   };

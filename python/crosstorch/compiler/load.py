@@ -51,7 +51,7 @@ def as_tensor(value: Any) -> torch.Tensor:
 def make_sorting_stable(module: torch.fx.GraphModule) -> None:
     """torch leaves the order of ties open. Fixing it gives Python and every bundle the same indices."""
     aten = torch.ops.aten
-    stable = {aten.sort.default: aten.sort.stable, aten.argsort.default: aten.argsort.stable}
+    stable: dict[object, Any] = {aten.sort.default: aten.sort.stable, aten.argsort.default: aten.argsort.stable}
     for node in calls_in(module):
         if node.target in stable:
             options = arguments_of(node)
