@@ -49,7 +49,7 @@ StringMap generated_files(const Plan& plan, const Layers& layers, const DataFold
   // crosstorch_add_model needs these two folders.
   for (const char* name : {"runtime", "python"}) {
     fs::path folder = data.require(name);
-    for (const auto& path : list_tree(folder)) files[fs::path("crosstorch") / name / path] = read_file(folder / path);
+    for (const auto& path : list_tree(folder)) files[fs::path("cmake/model") / name / path] = read_file(folder / path);
   }
   if (auto more = data.find(system_folder(target) / "sdk")) add_templates(*more, values, files);
   for (const auto& step : plan.steps) {
