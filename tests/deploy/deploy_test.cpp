@@ -112,18 +112,18 @@ TEST_F(Deploy, ReadsAPhotograph) {
   ASSERT_EQ(result.status, 0) << result.err;
   ASSERT_EQ(infer({"-o", "out", "photo.jpg"}).status, 0);
   EXPECT_THAT(scores_in("out/0.npy"), testing::Pointwise(testing::FloatNear(1e-3), scores_in("brightness.npy")));
-  for (const char* name : {"crosstorch-kernels", "torch-headers/LICENSE", "apt"}) {
+  for (const char* name : {"crosstorch-kernels", "torch-headers/LICENSE", "libjpeg62-turbo"}) {
     EXPECT_TRUE(present(tool.path("ship/licenses") / name)) << name;
   }
 }
 
 TEST_F(Deploy, FallsBackToLibtorchWithTheSameChecks) {
-  ToolResult result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
+  ToolResult result = tool({"deploy", "maxima.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, HasSubstr("error: the slim runtime lacks aten.linalg_qr"));
-  result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm"});
+  EXPECT_THAT(result.err, HasSubstr("error: the slim runtime lacks aten.cummax"));
+  result = tool({"deploy", "maxima.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm"});
   ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.err, HasSubstr("aten.linalg_qr (export_models.py:"));
+  EXPECT_THAT(result.err, HasSubstr("aten.cummax (export_models.py:"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("with libtorch 2.16"), HasSubstr("variations of them in a row")));
   expect_refusal({"three-ids.npy"}, "ids.shape[0] % 4 == 0");
   result = infer({"-o", "out", "bad-ids.npy"});

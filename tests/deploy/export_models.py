@@ -42,13 +42,13 @@ class Brightness(torch.nn.Module):
         return photo.float().mean((0, 2))
 
 
-class Factors(torch.nn.Embedding):
+class RunningMaxima(torch.nn.Embedding):
     """It needs libtorch, and has state and a guard."""
 
     def forward(self, ids):
         rows = super().forward(ids if ids.shape[0] % 4 == 0 else ids[1:])
         self.weight.mul_(0.5)
-        return rows, torch.linalg.qr(self.weight[:, :10]).R.abs()
+        return rows, self.weight.cummax(0).values
 
 
 def save(model, name, *inputs, shapes=None):
@@ -58,7 +58,7 @@ def save(model, name, *inputs, shapes=None):
 
 torch.manual_seed(0)
 save(Chaotic(300, 16), "chaotic.pt2", torch.randn(4, 300))
-save(Factors(10, 256), "factors.pt2", torch.randint(10, (512,)), shapes=[{0: torch.export.Dim.AUTO}])
+save(RunningMaxima(10, 256), "maxima.pt2", torch.randint(10, (512,)), shapes=[{0: torch.export.Dim.AUTO}])
 numpy.save("bad-ids.npy", numpy.arange(512) % 11)
 save(Brightness(), "brightness.pt2", torch.zeros(3, 5, 9, dtype=torch.uint8), shapes=[{2: torch.export.Dim.DYNAMIC}])
 Image.fromarray(torch.randint(256, (5, 20, 3), dtype=torch.uint8).numpy()).save("photo.jpg")
