@@ -1,0 +1,79 @@
+// The inner loops of an integer product, for the instructions that every CPU of the target has.
+//
+// Each form defines these:
+//   Level           the type of an activation as the loop reads it
+//   kIntegerRows    the most rows of a tile
+//   add_products    adds the products of `Rows` rows and `count` weights of a panel, a multiple of 16, to the sums
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "kernels/integer_weights.hpp"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#endif
+
+namespace crosstorch::runtime {
+
+#ifdef __AVX2__
+inline constexpr int kIntegerLanes = 8;
+#else
+inline constexpr int kIntegerLanes = 4;
+#endif
+inline constexpr int kPanelVectors = kIntegerPanelWidth / kIntegerLanes;
+
+// They are unsigned so that they may wrap around.
+using IntegerSums [[gnu::vector_size(4 * kIntegerLanes)]] = uint32_t;
+template <int Rows>
+using TileSums = std::array<std::array<IntegerSums, kPanelVectors>, Rows>;
+
+// A product with few rows waits for its weights, which the CPU does not fetch across pages by itself.
+inline void prefetch_weights(const int8_t* weights) {
+  constexpr uintptr_t kDistance = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie beyond the weights.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance));
+}
+
+template <typename Vector>
+Vector load_vector(const void* bytes) {
+  Vector vector;
+  std::memcpy(&vector, bytes, sizeof vector);
+  return vector;
+}
+
+}  // namespace crosstorch::runtime
+
+#ifdef __SSE2__
+#include "kernels/integer_sums_x86.hpp"
+#elif defined(__ARM_NEON)
+#include "kernels/integer_sums_neon.hpp"
+#else
+
+namespace crosstorch::runtime {
+
+using Level = int16_t;
+inline constexpr int kIntegerRows = 2;
+
+template <int Rows, int Bits>
+void add_products(const Level* rows, ptrdiff_t stride, const int8_t* weights, ptrdiff_t count, TileSums<Rows>& sums) {
+  for (int column = 0; column < kIntegerPanelWidth; ++column) {
+    std::array<int32_t, Rows> totals{};
+    for (ptrdiff_t first = 0; first < count; first += 8) {
+      const int8_t* bytes = weights + first * Bits / 8 * kIntegerPanelWidth + 4 * column;
+#pragma GCC unroll 8
+      for (int index = 0; index < 8; ++index) {
+        const int weight = weight_at<Bits>(bytes, index);
+        for (int row = 0; row < Rows; ++row) totals[row] += weight * rows[row * stride + first + index];
+      }
+    }
+    for (int row = 0; row < Rows; ++row) sums[row][column / kIntegerLanes][column % kIntegerLanes] += totals[row];
+  }
+}
+
+}  // namespace crosstorch::runtime
+
+#endif
