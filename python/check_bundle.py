@@ -10,6 +10,7 @@ from typing import Any
 def check(file: Path) -> dict[str, Any]:
     from crosstorch.request import Request
     from crosstorch.verify.compare import Array, Comparison
+    from crosstorch.verify.compare_quantized import QuantizedComparison
 
     request = Request.read(file)
     folder = request.check
@@ -22,12 +23,16 @@ def check(file: Path) -> dict[str, Any]:
 
         return run_with_other_rounding(open_reference(request), folder / "calls")
 
-    comparison = Comparison(folder, request.tolerance, rerun)
+    if (settings := folder / "quantized.json").exists():
+        comparison: Comparison = QuantizedComparison(folder, request.tolerance, **json.loads(settings.read_bytes()))
+    else:
+        comparison = Comparison(folder, request.tolerance, rerun)
     return {
         "status": "ok",
         "mismatches": comparison.mismatches,
         "outputs": comparison.outputs,
         "largest_difference": comparison.largest_difference,
+        "shortfall": comparison.shortfall,
     }
 
 

@@ -21,7 +21,12 @@ from torch.utils import _pytree as pytree
 from ..errors import BadInput, reason_of
 
 # The module that registers the operators of a namespace.
-OPERATOR_MODULES = {"torchvision": "torchvision", "quantized_decomposed": "torch.ao.quantization.fx._decomposed"}
+OPERATOR_MODULES = {
+    "torchvision": "torchvision",
+    "torchao": "torchao.quantization",
+    "quantized_decomposed": "torch.ao.quantization.fx._decomposed",
+    "export": "torch.export.custom_ops",
+}
 
 
 class UnknownObject(dict[Any, Any]):

@@ -1,5 +1,6 @@
 """An exported program as a function of plain tensors: first those that it stores, and then the user's inputs."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import torch
 from torch.export.graph_signature import InputKind, OutputKind
+from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
 from ..errors import BadInput
 from .archive import open_archive
@@ -14,6 +16,7 @@ from .graph import arguments_of, calls_in, graph_modules, is_dense
 from .sizes import SizeSpace
 
 STORED_KINDS = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
+INNER_TENSOR = "export.access_subclass_inner_tensor.default"
 SCALAR_TYPES = (
     (bool | torch.SymBool, torch.bool),
     (int | torch.SymInt, torch.int64),
@@ -27,6 +30,15 @@ class Stored:
 
     names: list[str]
     value: torch.Tensor
+
+
+@dataclass
+class Member:
+    """One name of a stored tensor, and the node of the graph that has it."""
+
+    node: str
+    name: str
+    tensor: torch.Tensor
 
 
 @dataclass
@@ -83,32 +95,47 @@ class Program:
     def collect_stored(self, exported: Any) -> None:
         """Tensors that share memory become one stored tensor, so that a write to one is seen by the others."""
         values = exported.constants | exported.state_dict
-        groups: dict[object, list[tuple[Any, torch.Tensor]]] = {}
+        placeholders = {node.name: node for node in self.module.graph.find_nodes(op="placeholder")}
+        groups: dict[object, list[Member]] = {}
         for spec in self.signature.input_specs:
             if spec.kind in STORED_KINDS:
-                tensor = values[spec.target].detach()
-                if type(tensor) is not torch.Tensor or tensor.layout != torch.strided:
-                    raise BadInput(
-                        f"the tensor {spec.target} is a {type(tensor).__name__} with the layout {tensor.layout}",
-                        "store it as a plain dense tensor; for torchao, call unwrap_tensor_subclass before exporting",
-                    )
-                key = tensor.untyped_storage().data_ptr() or spec.target, tensor.dtype
-                groups.setdefault(key, []).append((spec, tensor))
+                for member in self.members_of(placeholders[spec.arg.name], spec.target, values[spec.target]):
+                    key = member.tensor.untyped_storage().data_ptr() or member.name, member.tensor.dtype
+                    groups.setdefault(key, []).append(member)
             elif spec.kind != InputKind.USER_INPUT:
                 raise BadInput(f"the model holds the object {spec.arg.name}, which is no tensor", "export it without")
         for members in groups.values():
             self.add_stored(members)
+        self.module.recompile()
 
-    def add_stored(self, members: list[tuple[Any, torch.Tensor]]) -> None:
-        index, value = len(self.stored), members[0][1]
-        is_one_view = len({layout_of(tensor) for _, tensor in members}) == 1 and is_dense(value)
+    def members_of(self, node: torch.fx.Node, name: str, tensor: torch.Tensor) -> list[Member]:
+        """The tensor itself. For a subclass, as torchao has them, it is the inner tensors that the graph reads."""
+        if is_traceable_wrapper_subclass(tensor) and all(str(each.target) == INNER_TENSOR for each in node.users):
+            members, users = [], list(node.users)
+            for user in users:
+                part = str(user.args[1])
+                user.target, user.args = operator.getitem, (node, user.name)
+                members += self.members_of(user, f"{name}.{part}", getattr(tensor, part))
+            self.readers[node.name] = lambda tensors: {each.name: self.readers[each.name](tensors) for each in users}
+            return members
+        tensor = tensor.detach()
+        if type(tensor) is not torch.Tensor or tensor.layout != torch.strided:
+            raise BadInput(
+                f"the tensor {name} is a {type(tensor).__name__} with the layout {tensor.layout}",
+                "store it as a plain dense tensor; for torchao, call unwrap_tensor_subclass before exporting",
+            )
+        return [Member(node.name, name, tensor)]
+
+    def add_stored(self, members: list[Member]) -> None:
+        index, value = len(self.stored), members[0].tensor
+        is_one_view = len({layout_of(each.tensor) for each in members}) == 1 and is_dense(value)
         if not is_one_view:
             value = value.as_strided([value.untyped_storage().nbytes() // value.element_size()], [1], 0)
         elif value.storage_offset():
             value = value.clone()
-        self.stored.append(Stored([spec.target for spec, _ in members], value))
-        for spec, tensor in members:
-            self.readers[spec.arg.name] = reader(index, None if is_one_view else layout_of(tensor))
+        self.stored.append(Stored([each.name for each in members], value))
+        for each in members:
+            self.readers[each.node] = reader(index, None if is_one_view else layout_of(each.tensor))
 
     def collect_inputs(self) -> dict[str, Any]:
         """Returns the flattened arguments by name: a fake tensor for each tensor, and a value for anything else."""

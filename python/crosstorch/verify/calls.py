@@ -3,6 +3,7 @@
 FOLDER/calls holds calls.txt and the inputs, for `infer --calls`. FOLDER/expected/K.N.npy is output N of line K.
 """
 
+import contextlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,8 @@ import torch
 
 from ..compiler.tables import type_name
 from ..errors import BadInput, last_line
-from .inputs import resized, varied, write_array
+from .compare_quantized import largest_error
+from .inputs import as_array, resized, varied, write_array
 from .reference import Reference, Results
 
 Shapes = list[list[int]]
@@ -26,12 +28,36 @@ class Subject:
     shapes: dict[str, Shapes] = field(default_factory=dict)
 
 
+@dataclass(eq=False)
+class Example:
+    """The inputs of a call with which a model is quantised."""
+
+    entry: str
+    inputs: list[torch.Tensor]
+    name: str
+    is_measured: bool = False  # Whether the check measures the bundle's signal-to-noise ratio with it.
+    is_for_tuning: bool = True
+
+
+@dataclass
+class Quantized:
+    """What the check of a quantised model needs. An archive that was quantised before may have no simulation."""
+
+    examples: list[Example]
+    simulation: Reference | None
+    decibels: float
+    is_archive_quantized: bool = False
+
+
 @dataclass
 class Call:
     entry: str
     inputs: list[torch.Tensor]
     description: str
     results: Results | None  # None if the model fails in Python.
+    is_measured: bool = False
+    # The largest error of each result in the simulation of a quantised model.
+    simulated: dict[str, float] = field(default_factory=dict)
 
 
 class Planner:
@@ -81,6 +107,27 @@ class Planner:
         if not self.attempt(subject.entry, [*self.variations(inputs), safe], description):
             self.steps += [Call(subject.entry, safe, description, None), None]
 
+    def add_examples(self, examples: list[Example]) -> None:
+        """Without state, only the measured ones are needed, and a call that is already there can serve."""
+        self.reset()
+        for example in examples:
+            call = next((each for each in self.steps if each and each.inputs is example.inputs), None)
+            if self.has_state or (example.is_measured and call is None):
+                call = self.add(example.entry, example.inputs, example.name)
+            if call:
+                call.is_measured = example.is_measured
+
+    def simulate(self, simulation: Reference) -> None:
+        simulation.reset()
+        for call in self.steps:
+            if call is None:
+                simulation.reset()
+            elif call.results is not None:
+                # The noise can make a model fail, and then the bundle is expected to do no worse than in other calls.
+                with contextlib.suppress(RuntimeError, IndexError):
+                    for part, tensor in simulation.run(call.entry, call.inputs).items():
+                        call.simulated[part] = largest_error(as_array(call.results[part]), as_array(tensor))
+
     def variations(self, inputs: list[torch.Tensor]) -> list[list[torch.Tensor]]:
         """The later ones change less, and so are more likely to be valid."""
         changed = [varied(each, self.generator) for each in inputs]
@@ -97,10 +144,11 @@ class Planner:
                 self.restore_state()
         return False
 
-    def add(self, entry: str, inputs: list[torch.Tensor], description: str) -> None:
+    def add(self, entry: str, inputs: list[torch.Tensor], description: str) -> Call:
         call = Call(entry, inputs, description, self.reference.run(entry, inputs))
         self.steps.append(call)
         self.since_reset.append(call)
+        return call
 
     def reset(self) -> None:
         if self.has_state and self.since_reset:
@@ -115,22 +163,31 @@ class Planner:
                 self.reference.run(call.entry, call.inputs)
 
 
-def summarize(subjects: list[Subject], steps: list[Call | None], has_state: bool) -> str:
+def summarize(subjects: list[Subject], steps: list[Call | None], has_state: bool, examples: int) -> str:
     calls = [step for step in steps if step]
     sized = sum(len(subject.shapes) for subject in subjects)
     parts = ["the given inputs"]
-    if len(calls) - sized > len(subjects):
+    if len(calls) - sized - examples > len(subjects):
         parts.append("variations of them in a row" if has_state else "a variation of them")
     if sized:
         parts.append(f"{sized} other size{'s' if sized > 1 else ''}")
+    if examples:
+        parts.append(f"{examples} example{'s' if examples > 1 else ''} for the signal-to-noise ratio")
     listed = f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
     return f"{len(calls)} call{'s' if len(calls) > 1 else ''}, with {listed}"
 
 
-def write_calls(folder: Path, reference: Reference, subjects: list[Subject], has_state: bool) -> str:
+def write_calls(
+    folder: Path, reference: Reference, subjects: list[Subject], has_state: bool, quantized: Quantized | None = None
+) -> str:
     """Returns a line that says what the calls cover."""
     planner = Planner(reference, has_state)
     planner.plan(subjects)
+    planned = sum(step is not None for step in planner.steps)
+    if quantized:
+        planner.add_examples(quantized.examples)
+    if quantized and quantized.simulation:
+        planner.simulate(quantized.simulation)
     for name in ("calls", "expected"):
         (folder / name).mkdir(parents=True)
     lines = []
@@ -149,7 +206,11 @@ def write_calls(folder: Path, reference: Reference, subjects: list[Subject], has
         is_given = len(records) < len(subjects)
         records.append(
             {"line": number, "entry": call.entry, "what": call.description, "given": is_given, "types": types}
+            | {"measured": call.is_measured, "simulated": call.simulated}
         )
     (folder / "calls" / "calls.txt").write_text("".join(lines), encoding="utf-8")
     (folder / "calls.json").write_text(json.dumps(records), encoding="utf-8")
-    return summarize(subjects, planner.steps, has_state)
+    if quantized:
+        settings = {"budget": quantized.decibels, "is_archive_quantized": quantized.is_archive_quantized}
+        (folder / "quantized.json").write_text(json.dumps(settings), encoding="utf-8")
+    return summarize(subjects, planner.steps, has_state, len(records) - planned)

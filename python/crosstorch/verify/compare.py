@@ -104,6 +104,7 @@ class Comparison:
         self.outputs: list[dict[str, Any]] = []  # Of the calls with the user's inputs.
         self.largest_difference = 0.0
         self.mismatches: list[str] = []
+        self.shortfall = 0.0  # The decibels by which a quantised model misses its budget, if nothing else is wrong.
         calls = json.loads((folder / "calls.json").read_text(encoding="utf-8"))
         several = len({call["entry"] for call in calls}) > 1
         for call in calls:
@@ -121,16 +122,20 @@ class Comparison:
         found = {file.name for file in actual.glob(f"{call['line']}.*.npy")}
         if found != names.keys():
             return [f"the bundle gives {len(found)} results, and Python gives {len(names)}"]
-        results = {part: self.compare_file(name, call["types"][part]) for name, part in names.items()}
+        results = {part: self.compare_file(call, part, name) for name, part in names.items()}
         if call["given"]:
             self.outputs += [each | {"entry": call["entry"]} for part, each in results.items() if part.isdigit()]
         return [f"{name_of(part)}: {each['mismatch']}" for part, each in results.items() if each["mismatch"]]
 
-    def compare_file(self, name: str, kind: str) -> dict[str, Any]:
-        tolerance = TOLERANCES.get(kind, 0.0)
-        if tolerance and self.tolerance is not None:
-            tolerance = self.tolerance
+    def compare_file(self, call: dict[str, Any], part: str, name: str) -> dict[str, Any]:
         expected, actual = (numpy.load(self.folder / side / name) for side in ("expected", "actual"))
-        result = compare(expected, actual, tolerance, lambda: [each[name] for each in self.rerun() if name in each])
+        result = self.compare_part(call, part, expected, actual)
         self.largest_difference = max(self.largest_difference, result["difference"])
         return result
+
+    def compare_part(self, call: dict[str, Any], part: str, expected: Array, actual: Array) -> dict[str, Any]:
+        tolerance = TOLERANCES.get(call["types"][part], 0.0)
+        if tolerance and self.tolerance is not None:
+            tolerance = self.tolerance
+        name = f"{call['line']}.{part}.npy"
+        return compare(expected, actual, tolerance, lambda: [each[name] for each in self.rerun() if name in each])

@@ -6,6 +6,7 @@ import numpy
 import torch
 
 from ..errors import BadInput, reason_of
+from .compare import Array
 
 IMAGE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 IMAGE_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
@@ -16,11 +17,19 @@ def is_image(file: Path) -> bool:
         return stream.read(4).startswith(IMAGE_SIGNATURES)
 
 
+def as_tensor(array: Array) -> torch.Tensor:
+    return torch.from_numpy(array.astype(array.dtype.newbyteorder("="), order="C"))
+
+
+def as_array(tensor: torch.Tensor) -> Array:
+    """NumPy has no bfloat16, so that becomes float32."""
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).contiguous().numpy(force=True)
+
+
 def read_array(file: Path) -> torch.Tensor:
     try:
         with file.open("rb") as stream:
-            array = numpy.lib.format.read_array(stream, allow_pickle=False)
-        return torch.from_numpy(array.astype(array.dtype.newbyteorder("="), order="C"))
+            return as_tensor(numpy.lib.format.read_array(stream, allow_pickle=False))
     except (ValueError, TypeError, SyntaxError, MemoryError) as error:
         if "could only read" in str(error) or "cannot reshape" in str(error) or "EOF" in str(error):
             help = "copy or download it again, and compare its size with the original's"
@@ -32,8 +41,7 @@ def read_array(file: Path) -> torch.Tensor:
 
 
 def write_array(file: Path, tensor: torch.Tensor) -> None:
-    """NumPy has no bfloat16, so that becomes float32."""
-    numpy.save(file, (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).contiguous().numpy(force=True))
+    numpy.save(file, as_array(tensor))
 
 
 def image_layout(dtype: torch.dtype, ranges: list[tuple[int, int]]) -> tuple[int, int | None] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from .compare import Array
-from .inputs import read_array
+from .inputs import as_array, read_array
 from .reference import Reference
 
 RUNS = 6
@@ -36,6 +36,5 @@ def run_with_other_rounding(reference: Reference, calls: Path) -> list[dict[str,
             # Some of the calls are meant to fail.
             with contextlib.suppress(RuntimeError, IndexError, ValueError):
                 for name, tensor in reference.run(words[1], [read_array(calls / file) for file in words[2:]]).items():
-                    plain = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
-                    runs[-1][f"{number}.{name}.npy"] = plain.numpy(force=True)
+                    runs[-1][f"{number}.{name}.npy"] = as_array(tensor)
     return runs
