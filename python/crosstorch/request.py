@@ -14,6 +14,15 @@ class EntryRequest:
 
 
 @dataclass
+class Quantization:
+    precision: str = ""  # Empty without --quantize.
+    calibration: str = ""  # A folder, or empty.
+    decibels: float = 25
+    margin: float = 0  # The simulation must exceed the budget by this many decibels.
+    is_asked_for: bool = False  # Whether the command has any of these options.
+
+
+@dataclass
 class Request:
     entries: list[EntryRequest]
     # The compiled folder, and the target's C++ compiler with its flags.
@@ -28,6 +37,7 @@ class Request:
     # The folder for the calls of the check and their results. Without one, the model is not run.
     check: Path | None = None
     tolerance: float | None = None
+    quantization: Quantization = field(default_factory=Quantization)
 
     @staticmethod
     def read(file: Path) -> "Request":
@@ -37,4 +47,5 @@ class Request:
             for each in fields["entries"]
         ]
         check = Path(fields["check"]) if fields.get("check") else None
+        fields["quantization"] = Quantization(**fields.get("quantization", {}))
         return Request(**fields | {"entries": entries, "folder": Path(fields["folder"]), "check": check})

@@ -9,6 +9,7 @@ from .compiler.compile import Compiler
 from .compiler.load import Program
 from .compiler.operators import Operators
 from .errors import BadInput, Unsupported, reason_of
+from .quantize.quantizer import Quantizer
 from .request import Request
 from .verify.calls import Subject, write_calls
 from .verify.inputs import image_layout, read_array
@@ -44,11 +45,14 @@ def torch_notices() -> list[str]:
 def compile_exported(request: Request) -> dict[str, Any]:
     programs = load_programs(request)
     pairs = zip(programs, request.entries, strict=True)
-    inputs = [given_inputs(program, entry.inputs) if request.check or entry.inputs else [] for program, entry in pairs]
+    runs = request.check or request.quantization.is_asked_for
+    inputs = [given_inputs(program, entry.inputs) if runs or entry.inputs else [] for program, entry in pairs]
     compiler = Compiler(
         programs, request.compiler, Operators(request.operators) if request.runtime == "small" else None
     )
+    quantizer = Quantizer(request.quantization, compiler)
     try:
+        quantizer.choose_precisions(inputs)
         entries = compiler.compile(request.folder)
     except (BadInput, Unsupported, OSError, MemoryError):
         raise
@@ -60,12 +64,14 @@ def compile_exported(request: Request) -> dict[str, Any]:
         "images": any(image_layout(each.dtype, ranges) for each, ranges in forms),
         "notices": torch_notices(),
     }
+    if quantized := quantizer.finish(inputs, bool(compiler.state)):
+        result["quantization"] = quantizer.report()
     if request.check:
         subjects = [
             Subject(e.program.name, each, shapes_to_check(e, each)) for e, each in zip(entries, inputs, strict=True)
         ]
         result["checked"] = write_calls(
-            request.check, open_reference(request, programs), subjects, bool(compiler.state)
+            request.check, open_reference(request, programs), subjects, bool(compiler.state), quantized
         )
     return result
 

@@ -27,6 +27,7 @@ void test_linear();
 void test_matmul();
 void test_openmp();
 void test_packed_filter();
+void test_quantized();
 void test_selection();
 void test_sleef();
 void test_tensor();

@@ -65,6 +65,7 @@ int main(int count, char** arguments) try {
   setenv("OMP_NUM_THREADS", "1", 1);
   open_libtorch(LIBTORCH);
   if (count == 1) {
+    test_quantized();
     for (auto test : {test_openmp, test_tensor, test_conversion, test_selection, test_fourier}) test();
   }
   for (auto test : {test_activation, test_linear, test_convolution, test_matmul, test_attention}) test();

@@ -6,6 +6,7 @@
 #include "cli/build_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "cli/quantize.hpp"
 #include "cli/terminal.hpp"
 #include "device/runner.hpp"
 
@@ -23,6 +24,7 @@ struct DeployFlags {
   bool libtorch = false;
   bool library = false;
   bool json = false;
+  QuantizeFlags quantize;
   BuildOptions build;
 };
 
@@ -64,6 +66,7 @@ DeployRequest deploy_request(const DeployFlags& flags) {
           .name = flags.name,
           .on = flags.on,
           .tolerance = flags.tolerance,
+          .quantization = quantization_of(flags.quantize, flags.libtorch),
           .timeout_seconds = sdk.timeout_seconds > 0 ? sdk.timeout_seconds : kDefaultTimeoutSeconds,
           .lock_file = sdk.locked ? kLockFile : ""};
 }
@@ -87,11 +90,12 @@ void print_deployment(const Deployment& result, const DeployFlags& flags) {
              static_cast<double>(result.bytes) / 1e6, result.target, static_cast<double>(result.weight_bytes) / 1e6,
              result.has_small_runtime ? "the slim runtime" : "libtorch " + result.torch);
   if (!result.missing.empty()) fmt::print("it is not slim: the slim runtime lacks {}\n", join(result.missing, ", "));
+  if (result.quantization) print_quantization(*result.quantization, result);
   std::map<std::string, int> counts;
   for (const OutputComparison& output : result.check.outputs) {
-    fmt::print("  {}output {}: {} [{}] differs by {:.2g} ({:.2g} allowed)\n",
+    fmt::print("  {}output {}: {} [{}] differs by {:.2g} ({:.2g} allowed){}\n",
                result.entries.size() > 1 ? output.entry + ", " : "", counts[output.entry]++, output.type,
-               fmt::join(output.shape, ", "), output.difference, output.allowed);
+               fmt::join(output.shape, ", "), output.difference, output.allowed, describe_ratio(output));
   }
   if (result.ran_on.empty()) {
     fmt::print("unverified: the bundle was not run\n");
@@ -114,6 +118,7 @@ void print_deployment_as_json(const Deployment& result, const DeployFlags& flags
                        {"shape", each.shape},
                        {"difference", each.difference},
                        {"allowed", each.allowed}});
+    if (each.decibels) outputs.back()["snr_db"] = *each.decibels;
   }
   print_json(Json{{"output", result.output.native()},
                   {"target", result.target},
@@ -126,6 +131,7 @@ void print_deployment_as_json(const Deployment& result, const DeployFlags& flags
                   {"checked", result.checked},
                   {"largest_difference", result.ran_on.empty() ? Json() : Json(result.check.largest_difference)},
                   {"outputs", outputs},
+                  {"quantization", quantization_as_json(result)},
                   {"command", board_command(result, flags)}});
 }
 
@@ -158,6 +164,7 @@ void add_deploy(Arguments& program) {
       .optional("--on", "WHERE", flags->on, kRunnerHelp)
       .optional("--tolerance", "SHARE", flags->tolerance,
                 "The difference allowed, as a share of an output's typical magnitude");
+  add_quantize_options(command, flags->quantize);
   add_build_options(command, flags->build);
   command.flag("--json", flags->json, "Print JSON").action([flags] { return run_deploy(*flags); });
 }

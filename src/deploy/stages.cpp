@@ -61,7 +61,7 @@ void require_match(Strings mismatches) {
     mismatches.push_back(fmt::format("and {} more", count - kMostMismatchesShown));
   }
   throw failure("the bundle's outputs do not match Python's, so it was not installed\n  " + join(mismatches, "\n  "),
-                "if rounding explains the difference, as in a quantised model, allow it with --tolerance");
+                "if rounding explains the difference, allow it with --tolerance");
 }
 
 }  // namespace
@@ -79,6 +79,7 @@ Stages::Stages(const StageRequest& request, Python python, const DataFolders& da
   if (request.runtime == kSmallRuntime) fields["operators"] = operator_table(data);
   if (request.checks) fields["check"] = folder_.path().native();
   if (!request.tolerance.empty()) fields["tolerance"] = std::stod(request.tolerance);
+  fields["quantization"] = quantization_request(request.quantization, folder_.path());
   write_file(folder_.path() / "request.json", fields.dump());
 }
 
@@ -89,7 +90,8 @@ CompileResult Stages::compile() const {
   return {result.value("notes", Strings{}),
           result.value("images", false),
           {notices.begin(), notices.end()},
-          result.value("checked", "")};
+          result.value("checked", ""),
+          read_quantization_report(result)};
 }
 
 CheckResult Stages::check(const fs::path& bundle, const Sdk& sdk, BundleRunner& runner, double timeout_seconds) const {
@@ -98,11 +100,13 @@ CheckResult Stages::check(const fs::path& bundle, const Sdk& sdk, BundleRunner& 
                   runner, log_);
   Command command = python_.command({scripts_ / "check_bundle.py", folder_.path() / "request.json"});
   Json result = run_stage(command, folder_.path(), log_, "comparing the outputs");
+  require_budget(result);
   require_match(result.at("mismatches"));
   CheckResult check{.largest_difference = result.at("largest_difference")};
   for (const Json& each : result.at("outputs")) {
     check.outputs.push_back(
         {each.at("entry"), each.at("type"), each.at("shape"), each.at("difference"), each.at("allowed")});
+    if (each.contains("snr_db")) check.outputs.back().decibels = each.at("snr_db");
   }
   return check;
 }

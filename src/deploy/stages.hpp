@@ -4,6 +4,7 @@
 #include "deploy/bundle_runner.hpp"
 #include "deploy/entry_points.hpp"
 #include "deploy/python.hpp"
+#include "deploy/quantization.hpp"
 
 namespace crosstorch {
 
@@ -21,6 +22,7 @@ struct StageRequest {
   bool checks = true;
   std::string tolerance;  // Replaces the defaults unless it is empty.
   fs::path log;
+  Quantization quantization;
 };
 
 // The model calls operators that the small runtime lacks. The message has the lines of the model that call them.
@@ -36,14 +38,16 @@ struct CompileResult {
   bool takes_images = false;
   std::vector<fs::path> notices;  // The licence of the torch whose headers the code includes.
   std::string checked;            // What the calls of the check cover.
+  std::optional<QuantizationReport> quantization;
 };
 
 struct OutputComparison {
   std::string entry;
   std::string type;
   std::vector<std::int64_t> shape;
-  double difference = 0;  // The largest absolute one.
-  double allowed = 0;     // For the element that has it.
+  double difference = 0;           // The largest absolute one.
+  double allowed = 0;              // For the element that has it.
+  std::optional<double> decibels;  // The signal-to-noise ratio, if the model is quantised.
 };
 
 struct CheckResult {

@@ -35,12 +35,13 @@ class Deployer {
     std::optional<Sdk> sdk;
     if (!is_small) sdk = obtain_sdk(wanted, folder / "sdk");
     StringMap releases = python_releases(entries_, request_.sdk, sdk ? sdk->manifest : Manifest{}, settings_, data_);
+    if (quantization_.has_images()) releases["pillow"] = "";
     Python python = obtain_python(releases, settings_, store_, wanted.offline, progress_);
     progress_.begin("compiling the model for " + target.name);
     Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
-    Stages stages(
-        {entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance, log_},
-        python, data_, store_);
+    Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance,
+                   log_, quantization_},
+                  python, data_, store_);
     CompileResult compiled = stages.compile();
     for (const auto& note : compiled.notes) progress_.note(note);
     compiled.takes_images = compiled.takes_images && !request_.is_library;
@@ -53,10 +54,23 @@ class Deployer {
                       .target = target.name,
                       .torch = releases.at(settings_.package),
                       .has_small_runtime = is_small,
-                      .checked = compiled.checked};
+                      .checked = compiled.checked,
+                      .quantization = compiled.quantization};
     build_and_install(runtime, stages, compiled, *sdk, result);
     fs::remove(log_);
     return result;
+  }
+
+  // The compiler only simulates the bundle's noise, so it gets a second try if the bundle has a little more.
+  Deployment deploy_small() {
+    try {
+      return deploy(kSmallRuntime);
+    } catch (const BudgetMissed& missed) {
+      if (quantization_.precision.empty()) throw;
+      progress_.note("the bundle missed the error budget, so more layers get a higher precision");
+      quantization_.margin += missed.shortfall + 1;
+      return deploy(kSmallRuntime);
+    }
   }
 
  private:
@@ -143,6 +157,7 @@ class Deployer {
   const std::vector<EntryPoint>& entries_;
   const DataFolders& data_;
   Progress& progress_;
+  Quantization quantization_ = request_.quantization;
   Model model_ = combined_model(entries_);
   DeploySettings settings_ = DeploySettings::load(data_);
   Strings extensions_ = settings_.extensions_for(model_);
@@ -182,9 +197,13 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
   try {
     if (request.runtime != RuntimeChoice::kLibtorch) {
       require_fit_for_small_runtime(model, request.sdk, settings, data);
-      return deployer.deploy(kSmallRuntime);
+      return deployer.deploy_small();
     }
   } catch (const MissingOperators& lacking) {
+    if (request.quantization.is_asked_for) {
+      throw bad_input(fmt::format("a quantised model has the slim runtime, which lacks {}", lacking.what()),
+                      "export the model with torch.export, and do any part that is missing outside it");
+    }
     if (request.is_library) {
       throw bad_input(fmt::format("a library has the slim runtime, which lacks {}", lacking.what()),
                       "do that part outside the model, or link the model with libtorch by crosstorch_add_model");

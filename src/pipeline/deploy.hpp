@@ -18,6 +18,7 @@ struct DeployRequest {
   std::string name = "model";
   std::string on;
   std::string tolerance;
+  Quantization quantization;
   double timeout_seconds = 0;
   fs::path lock_file;  // Empty unless the downloads must be those that a lock file pins.
 };
@@ -34,6 +35,7 @@ struct Deployment {
   std::string ran_on;   // Empty if the bundle was not run.
   std::string checked;  // What the calls of the check cover.
   CheckResult check;
+  std::optional<QuantizationReport> quantization;
 };
 
 // If it throws, an older bundle at the output stays as it is.

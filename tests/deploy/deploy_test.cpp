@@ -157,6 +157,11 @@ TEST(DeployResults, AreThoseOfPythonForTheRuntimesOperators) {
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 
+TEST(DeployResults, MeetTheErrorBudgetWhenQuantised) {
+  ToolResult result = run_pytest("tests/deploy/test_quantized.py");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 TEST(DeployResults, AreThoseOfPythonForRandomModelsAndSizes) {
   Tool tool;
   use_test_python(tool);

@@ -5,6 +5,9 @@ from pathlib import Path
 import torch
 
 from ..errors import BadInput
+from ..quantize.archives import find_scales
+from ..quantize.layers import Plan
+from ..quantize.rewrite import quantize_layers
 from . import inductor
 from .graph import Graph
 from .load import Program, Stored
@@ -39,8 +42,9 @@ aten = torch.ops.aten
 WHOLE_OPERATORS = (aten.linear.default, aten.matmul.default, aten.scaled_dot_product_attention.default)
 
 
-def rewrite(graph: Graph, operators: Operators | None) -> None:
+def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None) -> None:
     lift_literals(graph)
+    scales = find_scales(graph) if operators else {}
     fold_batch_norm(graph)
     fold_constants(graph)
     check_values(graph)
@@ -59,6 +63,7 @@ def rewrite(graph: Graph, operators: Operators | None) -> None:
         convolve_in_planes(graph)
         use_runtime_layers(graph)
         narrow_linear_weights(graph)
+        quantize_layers(graph, plan or Plan(), scales)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)
     graph.remove_unused()
@@ -72,6 +77,7 @@ class Compiler:
         self.operators = operators
         self.kept = WHOLE_OPERATORS if operators else ()
         self.state: list[Stored] = []
+        self.plan = Plan()
 
     def compile(self, folder: Path) -> list[Entry]:
         for program in self.programs:
@@ -107,7 +113,7 @@ class Compiler:
         inputs = placeholders[len(stored) :]
         state = {node: each for node, each in stored.items() if any(each is other for other in self.state)}
         graph.weights = {node: each.value for node, each in stored.items() if node not in state}
-        rewrite(graph, self.operators)
+        rewrite(graph, self.operators, self.plan)
         arguments = [node for node in graph.module.graph.find_nodes(op="placeholder") if node not in inputs]
         code = inductor.generate(graph, self.compiler, self.operators)
         code.arguments = [weights.add("constant", each) for each in code.constants]

@@ -58,10 +58,15 @@ class Code:
 
 
 @functools.cache
-def vector_sets(compiler: tuple[str, ...]) -> list[Any]:
+def target_macros(compiler: tuple[str, ...]) -> set[str]:
     output = subprocess.run([*compiler, "-dM", "-E", "-xc++", "-"], input="", text=True, stdout=subprocess.PIPE)
     output.check_returncode()
-    return [kind() for kind, macros in VECTOR_SETS if macros <= set(output.stdout.split())][:1]
+    return set(output.stdout.split())
+
+
+@functools.cache
+def vector_sets(compiler: tuple[str, ...]) -> list[Any]:
+    return [kind() for kind, macros in VECTOR_SETS if macros <= target_macros(compiler)][:1]
 
 
 def vector_macros(compiler: list[str]) -> list[str]:

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+from .quantized_results import QUANTIZED_RESULTS
+
 HANDLE = "AtenTensorHandle"
 C_TYPES = {
     "Tensor": HANDLE,
@@ -92,6 +94,7 @@ RESULTS: dict[str, Callable[..., torch.Tensor]] = {
     "roi_align": roi_align,
     "resize_antialiased": resize_antialiased,
     "fourier_transform": like_input,
+    **QUANTIZED_RESULTS,
 }
 
 

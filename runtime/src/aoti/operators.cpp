@@ -60,8 +60,8 @@ int32_t aoti_torch_cpu_fused_convolution(Tensor* input, Tensor* weight, Tensor**
         .is_transposed = transposed != 0,
         .output_padding = transposed != 0 ? pair_of(output_padding, output_padding_count) : ConvolutionOptions::Pair{},
         .groups = groups};
-    return convolution(context_for({input, weight, optional_tensor(bias)}), *input, *weight, optional_tensor(bias),
-                       options, activation_of(lowest, highest, activation));
+    return convolution(context_for({input, optional_tensor(bias)}), *input, *weight, optional_tensor(bias), options,
+                       activation_of(lowest, highest, activation));
   });
 }
 

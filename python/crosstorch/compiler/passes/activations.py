@@ -10,7 +10,7 @@ from ..operators import Operators
 
 aten = torch.ops.aten
 
-LAYERS = ("crosstorch.fused_convolution", "crosstorch.fused_linear")
+LAYERS = [f"crosstorch.{kind}_{layer}" for kind in ("fused", "quantized") for layer in ("convolution", "linear")]
 
 
 def activation_of(node: Node, operators: Operators) -> tuple[float, float, str] | None:
