@@ -3,6 +3,7 @@
 #include "fetch/download.hpp"
 #include "fetch/fetch_errors.hpp"
 #include "os/tree.hpp"
+#include "os/unpack.hpp"
 
 namespace crosstorch {
 namespace {
@@ -28,6 +29,19 @@ std::string sources_list(const std::vector<AptSource>& sources, const std::vecto
   return lines;
 }
 
+// A machine without Debian's keys gets them from the package whose hash the data has.
+std::string read_keyring(const AptSource& source, const Store& store, const Mirrors& mirrors) {
+  if (source.keyring != kDebianKeyring || fs::exists(source.keyring)) return read_file(source.keyring);
+  Table pin = Table::load(DataFolders::standard().require("tools.toml")).table("keyring");
+  Download file = mirrors.locate({pin.text("pool"), pin.number("size"), pin.text("sha256")}, {AptSource{}}, "");
+  Downloader downloader(store, mirrors, false);
+  Progress silent;
+  downloader.fetch({file}, silent);
+  TemporaryFolder folder(store.scratch());
+  unpack_deb(downloader.path(file), file.name, [](const std::string&) { return true; }, folder.path());
+  return read_file(folder.path() / fs::path(source.keyring).relative_path());
+}
+
 Strings simulation(const Strings& names) {
   Strings arguments = {"install", "--simulate", "-o", "APT::Cmd::Pattern-Only=true", "--"};
   append(arguments, names);
@@ -50,7 +64,7 @@ Apt::Apt(const Store& store, const Mirrors& mirrors, const std::vector<AptSource
   std::string keys;
   std::vector<Strings> urls;
   for (const auto& source : sources) {
-    keys += read_file(source.keyring);
+    keys += read_keyring(source, store, mirrors);
     urls.push_back(mirrors.of_source(source, snapshot_time()));
   }
   write_file(keyring_, keys);

@@ -5,6 +5,7 @@
 #include "os/machine.hpp"
 #include "os/tree.hpp"
 #include "spec/version.hpp"
+#include "toolchain/fetched_tools.hpp"
 #include "toolchain/host_programs.hpp"
 #include "toolchain/missing_tools.hpp"
 
@@ -37,8 +38,15 @@ void require_room(const fs::path& folder, std::int64_t needed_mb, const std::str
       fmt::format("too little disk space: {} needs about {} MB and has {} MB free", folder, needed_mb, free_mb), help);
 }
 
-// `compiles` means that the self-test will be compiled, even if no step is built from source.
-void require_host_tools(const Plan& plan, const HostTools& tools, bool compiles) {
+ToolNeeds tools_needed(const Plan& plan, const Request& request) {
+  return {.compiler = request.verify || std::ranges::any_of(plan.steps, &Step::runs_clang),
+          .emulator = builds_from_source(plan) && emulates_builds(plan.target)};
+}
+
+// What can be fetched does not count as missing.
+void require_host_tools(const Plan& plan, const HostTools& tools, const ToolNeeds& needs) {
+  ToolNeeds fetchable = fetchable_tools(plan.target, DataFolders::standard());
+  bool will_fetch_llvm = needs.compiler && fetchable.compiler && !tools.has_llvm();
   MissingTools missing;
   auto uses = [&](StepKind kind) { return std::ranges::find(plan.steps, kind, &Step::kind) != plan.steps.end(); };
   if (!is_among(plan.target.os, host_platform().host.builds_for))
@@ -46,16 +54,16 @@ void require_host_tools(const Plan& plan, const HostTools& tools, bool compiles)
                     fmt::format("use a {} machine or container", kDefaultOs));
   bool has_curl = !std::ranges::any_of(plan.steps, &Step::asks_apt) && find_host_program("curl");
   missing.need(fs::exists(kAptHelper) || has_curl, "apt", "apt");
-  if (uses(StepKind::kBase))
+  if (uses(StepKind::kBase) && plan.base.source.keyring != kDebianKeyring)
     missing.need(fs::exists(plan.base.source.keyring), plan.base.source.keyring, "debian-archive-keyring");
   if (uses(StepKind::kWheel)) missing.need(find_pip().has_value(), "pip", "python3-pip");
-  if (compiles || std::ranges::any_of(plan.steps, &Step::runs_clang)) missing.need_compiler(tools);
-  if (builds_from_source(plan) && !plan.target.qemu_cpu.empty() && plan.target.name != kNativeTarget)
+  if (needs.compiler) will_fetch_llvm ? missing.need_cmake(tools) : missing.need_compiler(tools);
+  if (needs.emulator && !fetchable.emulator)
     missing.need(!tools.qemu.empty(), "qemu-" + plan.target.arch_names.qemu, "qemu-user");
   if (plan.profile != kRelease && plan.target.platform.format == BinaryFormat::kMachO) {
-    missing.need_llvm(tools, !tools.dsymutil.empty(), "dsymutil", "llvm");
+    missing.need_llvm(tools, will_fetch_llvm || !tools.dsymutil.empty(), "dsymutil", "llvm");
   } else if (plan.profile != kRelease) {
-    missing.need_llvm(tools, !tools.objcopy.empty(), "llvm-objcopy", "llvm");
+    missing.need_llvm(tools, will_fetch_llvm || !tools.objcopy.empty(), "llvm-objcopy", "llvm");
   }
   if (!plan.python.empty()) missing.need(find_host_program("patchelf").has_value(), "patchelf", "patchelf");
   if (any_step_needs(plan, "fortran")) {
@@ -101,7 +109,13 @@ fs::path output_of(const Request& request, const Plan& plan) {
 void require_machine(const Plan& plan, const HostTools& tools, const Request& request) {
   require_plain_path(plan, Store::default_folder());
   require_accepted_cmake(plan, tools);
-  require_host_tools(plan, tools, request.verify);
+  require_host_tools(plan, tools, tools_needed(plan, request));
+}
+
+void fetch_host_tools(const Plan& plan, const Request& request, const DataFolders& data, Progress& progress) {
+  ToolNeeds needs = tools_needed(plan, request);
+  needs.emulator |= request.verify && emulates_builds(plan.target);
+  fetch_missing_tools(plan.target, needs, request.offline, data, progress);
 }
 
 void require_disk(const Plan& plan, const Layers& found, const HostTools& tools, const Store& store,

@@ -19,7 +19,7 @@ AptSource read_apt_source(const Table& table, const fs::path& folder) {
   AptSource source{.urls = read_urls(table),
                    .suite = table.required_text("suite"),
                    .components = table.has("components") ? table.texts("components") : Strings{"main"},
-                   .keyring = folder / table.text("keyring", "/usr/share/keyrings/debian-archive-keyring.gpg")};
+                   .keyring = folder / table.text("keyring", kDebianKeyring)};
   // These words are written into apt's sources.list.
   auto require_word = [&](const std::string& key, const std::string& word) {
     if (!word.empty() && is_plain(word, "_-+=.,:/")) return;

@@ -16,6 +16,8 @@ struct Download {
   Strings urls;  // Tried in order. They are part of no cache key.
 };
 
+inline constexpr const char* kDebianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
 // An apt repository.
 struct AptSource {
   Strings urls;  // Empty for Debian's mirrors.

@@ -36,9 +36,13 @@ void MissingTools::need(bool installed, const std::string& program, const std::s
   if (!has(packages_, package)) packages_.push_back(package);
 }
 
-void MissingTools::need_compiler(const HostTools& tools) {
+void MissingTools::need_cmake(const HostTools& tools) {
   need(!tools.cmake.empty(), "cmake", "cmake");
   need(!tools.ninja.empty(), "ninja", "ninja-build");
+}
+
+void MissingTools::need_compiler(const HostTools& tools) {
+  need_cmake(tools);
   if (tools.clang.empty() || tools.clangxx.empty()) need_llvm(tools, false, missing_clang(), "clang");
   need_llvm(tools, !tools.linker.empty(), "lld", "lld");
   need_llvm(tools, !tools.archiver.empty(), "llvm-ar", "llvm");

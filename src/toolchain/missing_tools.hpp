@@ -11,6 +11,8 @@ class MissingTools {
   void need(bool installed, const std::string& program, const std::string& package);
   // Like need(), for a package whose name ends with the release of LLVM. `package` is the name without that.
   void need_llvm(const HostTools& tools, bool installed, const std::string& program, const std::string& package);
+  void need_cmake(const HostTools& tools);
+  // CMake and Ninja too.
   void need_compiler(const HostTools& tools);
   // Throws, with the command that installs them, if any program is missing.
   void report() const;

@@ -4,6 +4,7 @@
 #include "os/machine.hpp"
 #include "os/tree.hpp"
 #include "spec/recipe.hpp"
+#include "toolchain/fetched_tools.hpp"
 #include "toolchain/host_programs.hpp"
 
 namespace crosstorch {
@@ -26,6 +27,29 @@ fs::path llvm_program(const fs::path& clangxx, const std::string& name) {
   return first_of({name + suffix, name});
 }
 
+HostTools llvm_of(const fs::path& clangxx) {
+  const HostRules& host = host_platform().host;
+  return {.clang = clangxx.empty() ? fs::path() : llvm_program(clangxx, "clang"),
+          .clangxx = clangxx,
+          .linker = llvm_program(clangxx, host.linker),
+          .archiver = llvm_program(clangxx, host.archiver),
+          .objcopy = llvm_program(clangxx, "llvm-objcopy"),
+          .dsymutil = llvm_program(clangxx, "dsymutil")};
+}
+
+// The machine's own LLVM if it is complete, and otherwise the one in the cache.
+HostTools choose_llvm() {
+  static const fs::path kOwnClang = choose_clang(program_folders(), host_platform().host);
+  HostTools own = llvm_of(kOwnClang);
+  fs::path fetched = own.has_llvm() ? fs::path() : fetched_compiler_folder();
+  return fetched.empty() ? own : llvm_of(choose_clang({fetched}, host_platform().host));
+}
+
+fs::path choose_qemu(const std::string& name) {
+  fs::path own = first_of({name, name + "-static"});
+  return own.empty() ? find_program(name, fetched_emulator_folder()).value_or("") : own;
+}
+
 std::string quoted_list(const Strings& flags) { return '"' + join(flags, " ") + '"'; }
 
 // The compiler that proved the SDK is preferred, but the SDK stays usable on a machine with another clang.
@@ -42,20 +66,14 @@ fs::path compiler_folder(const DataFolders& data, const HostTools& tools) {
 HostTools HostTools::find(const Target& target, const std::optional<VendorGcc>& vendor,
                           const std::string& cmake_range) {
   bool has_fortran = vendor && vendor->programs.contains("gfortran");
-  const HostRules& host = host_platform().host;
-  static const fs::path kCompiler = choose_clang(program_folders(), host);
-  return {.cmake = choose_cmake(program_folders(), cmake_range),
-          .ninja = first_of({"ninja"}),
-          .clang = kCompiler.empty() ? fs::path() : llvm_program(kCompiler, "clang"),
-          .clangxx = kCompiler,
-          .linker = llvm_program(kCompiler, host.linker),
-          .archiver = llvm_program(kCompiler, host.archiver),
-          .objcopy = llvm_program(kCompiler, "llvm-objcopy"),
-          .dsymutil = llvm_program(kCompiler, "dsymutil"),
-          .gfortran = has_fortran ? fs::path(vendor->programs.at("gfortran")) : first_of({target.triple + "-gfortran"}),
-          .python = first_of({"python3"}),
-          .qemu = first_of({"qemu-" + target.arch_names.qemu, "qemu-" + target.arch_names.qemu + "-static"}),
-          .vendor = vendor};
+  HostTools tools = choose_llvm();
+  tools.cmake = choose_cmake(program_folders(), cmake_range);
+  tools.ninja = first_of({"ninja"});
+  tools.gfortran = has_fortran ? fs::path(vendor->programs.at("gfortran")) : first_of({target.triple + "-gfortran"});
+  tools.python = first_of({"python3"});
+  tools.qemu = choose_qemu("qemu-" + target.arch_names.qemu);
+  tools.vendor = vendor;
+  return tools;
 }
 
 StringMap HostTools::environment() const {
@@ -65,7 +83,7 @@ StringMap HostTools::environment() const {
   if (!clang.empty() && find_program(clang.filename(), variables.at("PATH")).value_or(clang) != clang)
     folders.insert(folders.begin(), clang.parent_path());
   // CMake is started by its path. Its folder is left out, because it may be that of a conda environment.
-  for (const auto& program : {ninja, clang, linker, archiver}) {
+  for (const auto& program : {ninja, clang, linker, archiver, qemu}) {
     if (!program.empty() && !has(folders, program.parent_path().native())) folders.push_back(program.parent_path());
   }
   variables["PATH"] = join(folders, ":");

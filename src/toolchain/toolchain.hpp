@@ -21,7 +21,9 @@ struct HostTools {
   static HostTools find(const Target& target, const std::optional<VendorGcc>& vendor = {},
                         const std::string& cmake_range = "");
 
-  // A clean environment whose PATH has Ninja, clang, and its linker and archiver.
+  // Whether clang, its linker and its archiver are all there.
+  bool has_llvm() const { return !(clang.empty() || clangxx.empty() || linker.empty() || archiver.empty()); }
+  // A clean environment whose PATH has Ninja, QEMU, clang, and its linker and archiver.
   StringMap environment() const;
   // A text that identifies the compiler of the target's code, for cache keys.
   std::string target_compiler() const;
