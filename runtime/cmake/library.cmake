@@ -1,5 +1,6 @@
 # The folder of `crosstorch deploy --library`. docs/embedding.md describes it.
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/link_options.cmake")
 
 # Makes `target` the shared library, and puts it and all the other files into `folder`. Further arguments are the object
 # libraries of the model.
@@ -9,21 +10,26 @@ function(_crosstorch_add_library target name folder)
   if(NOT EXISTS "${folder}/${name}.pc")
     file(REMOVE_RECURSE "${folder}")
   endif()
+  set(soname lib${name}${CMAKE_SHARED_LIBRARY_SUFFIX})
+  if(APPLE)
+    string(PREPEND soname @rpath/)
+  endif()
   configure_file("${templates}/header.h.in" "${folder}/include/${name}.h" @ONLY)
   configure_file("${templates}/Config.cmake.in" "${folder}/${name}Config.cmake" @ONLY)
   configure_file("${templates}/package.pc.in" "${folder}/${name}.pc" @ONLY)
   configure_file("${templates}/../../include/crosstorch/model.h" "${folder}/include/crosstorch/model.h" COPYONLY)
   configure_file("${templates}/../../../python/crosstorch/runtime.py" "${folder}/${name}.py" COPYONLY)
 
-  set(exports "${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
-  file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: ct_*; @name@_definition; local: *; };\n" @ONLY)
   add_library(${target} SHARED)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${folder}"
-                                             LINK_DEPENDS "${exports}" SKIP_BUILD_RPATH ON)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${folder}" SKIP_BUILD_RPATH ON
+                                             BUILD_WITH_INSTALL_NAME_DIR ON INSTALL_NAME_DIR @rpath)
   target_link_libraries(${target} PRIVATE ${ARGN})
-  target_link_options(${target} PRIVATE -s -static-libstdc++ -static-libgcc "LINKER:--version-script=${exports}"
-                                        LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined)
-  _crosstorch_add_archive(${target}_archive ${name} "${folder}/lib${name}.a" ${ARGN})
+  target_link_options(${target} PRIVATE ${crosstorch_drop_unused} ${crosstorch_self_contained})
+  _crosstorch_export_only(${target} ct_* ${name}_definition)
+  # lld cannot combine Mach-O objects into one, so an archive for a Mac could not hide its symbols.
+  if(NOT APPLE)
+    _crosstorch_add_archive(${target}_archive ${name} "${folder}/lib${name}.a" ${ARGN})
+  endif()
 endfunction()
 
 # Appends the static libraries among the further arguments, and those that they need, to the list `result`.
@@ -56,12 +62,16 @@ function(_crosstorch_add_archive target name archive)
   set(thread_functions cond_broadcast cond_destroy cond_signal cond_wait getspecific key_create key_delete mutex_lock
                        mutex_unlock once setspecific)
   list(TRANSFORM thread_functions PREPEND -Wl,-u,pthread_)
+  set(cxx_library -l:libstdc++.a -l:libgcc.a ${thread_functions})
+  if(ANDROID)
+    set(cxx_library -l:libc++_static.a -l:libc++abi.a)
+  endif()
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}/${name}.o")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${target}")
   add_custom_command(
     OUTPUT "${archive}"
     COMMAND ${compiler} "--sysroot=${CMAKE_SYSROOT}" -fuse-ld=lld -r -nostdlib -o "${object}" ${objects} ${archives}
-            -l:libstdc++.a -l:libgcc.a ${thread_functions}
+            ${cxx_library}
     COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=ct_*" --keep-global-symbol=${name}_definition
             --remove-section=.group --remove-section=.llvm_addrsig --strip-debug "${object}"
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${archive}"

@@ -47,12 +47,13 @@ class Bundler {
   }
 
   // Decides how the program starts. With glibc, a compiled launcher starts the bundle's own loader, unless the
-  // device's glibc is new enough. A platform whose loader does not pass a run path on to libraries has a script.
+  // device's glibc is new enough. A program with libraries has a script if the loader does not pass its run path on.
   void choose_launcher(const std::string& device_glibc, const fs::path& scratch, Progress& progress) {
     const Manifest& manifest = sdk_.manifest;
     if (!uses_glibc_) {
       if (!device_glibc.empty())
         throw bad_input("--glibc needs an SDK with glibc, and this one is for " + manifest.target.os);
+      if (contents_.members.size() == 1) return;
       launcher_ = data_.find(system_folder(manifest.target) / "launcher.sh").value_or("");
       return;
     }

@@ -2,6 +2,7 @@
 
 #include "bundle/bundle.hpp"
 #include "bundle/output.hpp"
+#include "deploy/product_audit.hpp"
 
 namespace crosstorch {
 namespace {
@@ -14,6 +15,11 @@ Bundle bundle_infer(const ProductRequest& request, const fs::path& output, const
                          .extra_files = request.files,
                          .ships_all_licenses = request.links_statically,
                          .check = request.check};
+  // Some systems' programs have no run path that could lead to the library.
+  const fs::path& library = request.program.library;
+  for (const auto& name : list_folder(library)) {
+    if (name.ends_with("." + sdk.manifest.target.platform.library_suffix)) bundling.opened.push_back(library / name);
+  }
   return make_bundle(sdk, bundling, progress);
 }
 
@@ -26,6 +32,7 @@ Product install_library(const ProductRequest& request, const Sdk& sdk, Progress&
   copy_tree(sdk.folder / "licenses", output.draft() / "licenses");
   for (const auto& [path, origin] : request.files) copy_entry(origin, output.draft() / path);
   Product product{paths.output, tree_bytes(output.draft())};
+  if (!sdk.manifest.target.platform.uses_glibc) audit_product(output.draft(), sdk);
   output.install({});
   return product;
 }
@@ -34,7 +41,12 @@ Product install_library(const ProductRequest& request, const Sdk& sdk, Progress&
 
 Product install_product(const ProductRequest& request, const Sdk& sdk, Progress& progress) {
   if (!request.program.library.empty()) return install_library(request, sdk, progress);
-  Bundle bundle = bundle_infer(request, request.output, sdk, progress);
+  ProductRequest audited = request;
+  audited.check = [&](const fs::path& draft) {
+    if (!sdk.manifest.target.platform.uses_glibc) audit_product(draft, sdk);
+    if (request.check) request.check(draft);
+  };
+  Bundle bundle = bundle_infer(audited, request.output, sdk, progress);
   return {bundle.output, bundle.bytes};
 }
 

@@ -4,6 +4,7 @@
 
 #include "deploy/python.hpp"
 #include "doctor/model.hpp"
+#include "spec/catalog.hpp"
 #include "spec/recipe.hpp"
 #include "spec/version.hpp"
 
@@ -18,6 +19,15 @@ void require_new_enough(const Model& model, const fs::path& file, const Request&
                                                               : "is an exported program, which needs torch " + needed;
   throw bad_input(fmt::format("{} {}, and that is newer than the requested {}", file, reason, named),
                   fmt::format("pass --torch {}", needed));
+}
+
+void require_libtorch_bundles(const Request& options, const std::string& lacking, const DataFolders& data) {
+  if (lower(options.target) == kNativeTarget) return;
+  Target target = Catalog::load(data).target(options.target);
+  if (target.platform.uses_glibc) return;
+  throw bad_input(fmt::format("deploy ships only the slim runtime to {}{}", target.name,
+                              lacking.empty() ? "" : ", and that lacks " + lacking),
+                  "for libtorch, make an SDK with crosstorch build, and load the model from a program of your own");
 }
 
 Strings candidate_releases(const Model& model, const Request& options, const DeploySettings& settings) {
@@ -63,8 +73,13 @@ Request runtime_sdk_request(Request options, const DeploySettings& settings) {
   return options;
 }
 
-Request with_image_decoders(Request request, const DeploySettings& settings) {
-  request.add_apt(join(settings.image_decoders, ","));
+Request with_image_decoders(Request request, const Target& target, const DeploySettings& settings) {
+  if (target.platform.uses_glibc) {
+    request.add_apt(join(settings.image_decoders, ","));
+  } else {
+    for (const auto& name : settings.image_recipes) request.wanted[name] = true;
+    request.is_static = true;
+  }
   return request;
 }
 

@@ -12,13 +12,17 @@ namespace crosstorch {
 void require_new_enough(const Model& model, const fs::path& file, const Request& options,
                         const DeploySettings& settings);
 
+// Throws if deploy cannot ship libtorch to the target. `lacking` is what the small runtime lacks, if that is the
+// reason.
+void require_libtorch_bundles(const Request& options, const std::string& lacking, const DataFolders& data);
+
 // The torch releases to try for the SDK, best first. Each is a version or "latest".
 Strings candidate_releases(const Model& model, const Request& options, const DeploySettings& settings);
 
 Request torch_sdk_request(Request options, const std::string& release, const Strings& extensions,
                           const DeploySettings& settings);
 Request runtime_sdk_request(Request options, const DeploySettings& settings);
-Request with_image_decoders(Request request, const DeploySettings& settings);
+Request with_image_decoders(Request request, const Target& target, const DeploySettings& settings);
 
 // Differs between the requests whose SDKs are worth keeping side by side.
 std::string describe_sdk_request(const Request& request);

@@ -140,19 +140,7 @@ class MacRunner : public Runner {
 class RemoteRunner : public Runner {
  public:
   RemoteRunner(const std::string& address, Sdk sdk) : sdk_(std::move(sdk)), shell_(address, DataFolders::standard()) {
-    const Target& target = sdk_.manifest.target;
-    Arch kernel = find_arch(trim(shell_.ask({"uname", "-m"}).output));
-    StringPairs facts = {{kernel.runs(target.arch) ? target.arch : kernel.name, target.arch}, {shell_.os(), target.os}};
-    for (const auto& [found, wanted] : facts) {
-      if (found == wanted) continue;
-      throw Error(Exit::kCannotRun, fmt::format("{} is {}, and {} is {}", address, found, target.name, wanted),
-                  fmt::format("crosstorch probe {} prints a target file for it", shell_word(address)));
-    }
-    std::string version = target.platform.uses_glibc ? "" : trim(shell_.ask({"os_version"}).output);
-    if (!is_version(version) || !is_older(version, target.os_version)) return;
-    throw Error(Exit::kCannotRun,
-                fmt::format("{} is at {}, and the SDK needs {}", address, version, sdk_.manifest.runs_on),
-                expand(target.platform.lower_version_help, {{"version", version}}));
+    require_fitting_board(shell_, sdk_.manifest.target, sdk_.manifest.runs_on);
   }
 
   std::string description() const override {
@@ -214,6 +202,20 @@ void forbid_core_files() {
 }
 
 }  // namespace
+
+void require_fitting_board(RemoteShell& board, const Target& target, const std::string& runs_on) {
+  Arch kernel = find_arch(trim(board.ask({"uname", "-m"}).output));
+  StringPairs facts = {{kernel.runs(target.arch) ? target.arch : kernel.name, target.arch}, {board.os(), target.os}};
+  for (const auto& [found, wanted] : facts) {
+    if (found == wanted) continue;
+    throw Error(Exit::kCannotRun, fmt::format("{} is {}, and {} is {}", board.name(), found, target.name, wanted),
+                fmt::format("crosstorch probe {} prints a target file for it", shell_word(board.name())));
+  }
+  std::string version = target.platform.uses_glibc ? "" : trim(board.ask({"os_version"}).output);
+  if (!is_version(version) || !is_older(version, target.os_version)) return;
+  throw Error(Exit::kCannotRun, fmt::format("{} is at {}, and the SDK needs {}", board.name(), version, runs_on),
+              expand(target.platform.lower_version_help, {{"version", version}}));
+}
 
 std::unique_ptr<Runner> make_native_runner(const fs::path& sdk, const Target& target) {
   if (target.os != host_os() || target.arch != host_arch() || !missing_cpu_features(target).empty()) return nullptr;

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "device/remote_shell.hpp"
 #include "os/process.hpp"
 #include "toolchain/toolchain.hpp"
 
@@ -36,6 +37,10 @@ std::unique_ptr<Runner> make_runner(const std::string& on, const fs::path& sdk, 
 
 // Null unless this machine's own CPU can run the target's programs.
 std::unique_ptr<Runner> make_native_runner(const fs::path& sdk, const Target& target);
+
+// Throws unless the board has the target's architecture and system. `runs_on` describes the oldest release that will
+// do.
+void require_fitting_board(RemoteShell& board, const Target& target, const std::string& runs_on);
 
 Error cannot_run(const Target& target);
 void require_program_for(const Target& target, const fs::path& program);

@@ -1,6 +1,7 @@
 #include "platform/cores.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -76,6 +77,16 @@ int quota_under_mount(const std::string& root, std::string_view mount, std::stri
   return quota;
 }
 
+#ifdef __APPLE__
+int allowed_cores() { return std::max(1, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))); }
+#else
+int allowed_cores() {
+  // One cpu_set_t holds 1024 cores, and the call fails if the kernel supports more than the mask holds.
+  std::array<cpu_set_t, 8> mask{};
+  return sched_getaffinity(0, sizeof(mask), mask.data()) == 0 ? CPU_COUNT_S(sizeof(mask), mask.data()) : 1;
+}
+#endif
+
 }  // namespace
 
 std::optional<int> cpu_quota(const std::string& root) {
@@ -94,11 +105,6 @@ std::optional<int> cpu_quota(const std::string& root) {
   return quota == kNoQuota ? std::nullopt : std::optional(quota);
 }
 
-int usable_cores(const std::string& root) {
-  // One cpu_set_t holds 1024 cores, and the call fails if the kernel supports more than the mask holds.
-  std::array<cpu_set_t, 8> mask{};
-  if (sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return 1;
-  return std::min(CPU_COUNT_S(sizeof(mask), mask.data()), cpu_quota(root).value_or(kNoQuota));
-}
+int usable_cores(const std::string& root) { return std::min(allowed_cores(), cpu_quota(root).value_or(kNoQuota)); }
 
 }  // namespace crosstorch::runtime

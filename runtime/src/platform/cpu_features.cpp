@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
 #else
 #include <sys/auxv.h>
 #endif
@@ -106,6 +108,30 @@ CROSSTORCH_ANY_CPU bool cpu_has(const CpuFeature& feature) {
   unsigned state = 0;
   if (has_cpuid_bit(1, kEcx, kOsxsaveBit)) __asm__ volatile("xgetbv" : "=a"(state) : "c"(0) : "edx");
   return has_cpuid_bit(feature.leaf, feature.word, feature.bit) && (state & feature.state) == feature.state;
+}
+
+#elif defined(__APPLE__)
+
+struct CpuFeature {
+  const char* name;
+  const char* setting;
+};
+
+// Every Mac has the instructions of the M1, so only later ones are listed.
+constexpr CpuFeature kNeededFeatures[] = {
+#ifdef __ARM_FEATURE_MATMUL_INT8
+    {"i8mm", "hw.optional.arm.FEAT_I8MM"},
+#endif
+#ifdef __ARM_FEATURE_BF16_VECTOR_ARITHMETIC
+    {"bf16", "hw.optional.arm.FEAT_BF16"},
+#endif
+    {},
+};
+
+CROSSTORCH_ANY_CPU bool cpu_has(const CpuFeature& feature) {
+  int value = 0;
+  std::size_t size = sizeof value;
+  return sysctlbyname(feature.setting, &value, &size, nullptr, 0) == 0 && value != 0;
 }
 
 #else
