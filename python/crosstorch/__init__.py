@@ -1,1 +1,13 @@
-"""The parts of crosstorch that call torch, and the Python binding of a deployed library."""
+"""Turns a PyTorch model into a small program or library for another device, and checks it against Python.
+
+    import crosstorch
+
+    crosstorch.deploy(model, (x,), "raspberry-pi-4", "ship")
+
+Importing this package does not import torch.
+"""
+
+from .api import deploy
+from .command import Error
+
+__all__ = ["Error", "deploy"]

@@ -113,7 +113,8 @@ Command Python::command(const Strings& arguments) const {
 }
 
 std::optional<Python> python_on_path(const Strings& packages) {
-  auto program = find_program("python3", environment_variable("PATH").value_or("/usr/bin:/bin"));
+  std::optional<fs::path> program = environment_variable("CROSSTORCH_PYTHON");
+  if (!program) program = find_program("python3", environment_variable("PATH").value_or("/usr/bin:/bin"));
   if (!program) return std::nullopt;
   Command command{{*program, "-c", kVersionsScript}, caller_environment()};
   append(command.arguments, packages);

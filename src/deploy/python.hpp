@@ -15,7 +15,8 @@ struct Python {
   StringMap versions;     // Of the packages that it was asked about and has.
 };
 
-// `python3` from the caller's PATH, with the versions that it has of these packages. None if there is no python3.
+// CROSSTORCH_PYTHON, or else `python3` from the caller's PATH, with the versions that it has of these packages. None if
+// there is neither.
 std::optional<Python> python_on_path(const Strings& packages);
 
 // The command of a pip that can install into an environment made from this Python.
