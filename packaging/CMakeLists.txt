@@ -1,7 +1,22 @@
 install(TARGETS crosstorch DESTINATION bin)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/crosstorch-data/" DESTINATION share/crosstorch)
+
+if(SKBUILD)
+  if(NOT APPLE)
+    # The loader applies an RPATH, unlike a RUNPATH, to the libraries' own dependencies too.
+    set_property(TARGET crosstorch PROPERTY INSTALL_RPATH "$ORIGIN/../lib")
+    set_property(TARGET crosstorch APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+    install(CODE "execute_process(COMMAND \"${Python_EXECUTABLE}\" \"${CMAKE_CURRENT_SOURCE_DIR}/bundle_libraries.py\"
+                                          \"\${CMAKE_INSTALL_PREFIX}\" \"${CMAKE_SYSROOT}/\" COMMAND_ERROR_IS_FATAL ANY)")
+  endif()
+  return()
+endif()
+
+# With this link, Debian's Python can import the package.
+file(CREATE_LINK ../../../share/crosstorch/python/crosstorch "${CMAKE_CURRENT_BINARY_DIR}/crosstorch" SYMBOLIC)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/crosstorch" DESTINATION lib/python3/dist-packages)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/crosstorch)
-install(FILES ../README.md ../CHANGELOG.md ../CHANGELOG.md DESTINATION share/doc/crosstorch)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/crosstorch)
 install(FILES ../LICENSE DESTINATION share/doc/crosstorch RENAME copyright)
 install(FILES crosstorch.1 DESTINATION share/man/man1)
 install(FILES crosstorch.bash DESTINATION share/bash-completion/completions RENAME crosstorch)
