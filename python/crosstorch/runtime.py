@@ -18,6 +18,7 @@ import contextlib
 import ctypes
 import operator
 import os
+import sys
 import threading
 import weakref
 from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint32, c_void_p
@@ -35,6 +36,7 @@ __all__ = ["Error", "Model"]
 
 # This is resolved at import, because the program may change its current folder later.
 _FILE = Path(__file__).resolve()
+_SUFFIX = "dylib" if sys.platform == "darwin" else "so"
 
 
 class Error(Exception):
@@ -84,7 +86,7 @@ class _Library:
 
     def __init__(self) -> None:
         try:
-            self.functions = ctypes.CDLL(str(_FILE.with_name(f"lib{_FILE.stem}.so")))
+            self.functions = ctypes.CDLL(str(_FILE.with_name(f"lib{_FILE.stem}.{_SUFFIX}")))
         except OSError as error:
             raise Error(
                 f"cannot load the library: {error}\n  help: keep the deployed files together under their own names, "

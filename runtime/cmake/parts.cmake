@@ -10,6 +10,7 @@ function(_crosstorch_add_part target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_include_directories(${target} PRIVATE "${runtime}/include" "${runtime}/src")
+  target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
   target_compile_options(${target} PRIVATE -O1 -ffunction-sections -fdata-sections)
 endfunction()
 
@@ -29,7 +30,6 @@ endfunction()
 function(_crosstorch_add_infer_part target)
   _crosstorch_add_part(${target} infer/array.cpp infer/calls.cpp infer/files.cpp infer/image.cpp infer/npy.cpp
                        infer/options.cpp infer/session.cpp ${ARGN})
-  target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
 endfunction()
 
 # The part of infer that finds the model <name> and its weights.

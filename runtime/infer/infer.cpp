@@ -9,6 +9,7 @@
 #include "calls.hpp"
 #include "files.hpp"
 #include "options.hpp"
+#include "process.hpp"
 
 namespace crosstorch::infer {
 namespace {
@@ -51,8 +52,8 @@ void print_median_time(Session& session, const ct_entry& entry, std::vector<Arra
   }
   std::sort(times.begin(), times.end());
   char line[100];
-  std::snprintf(line, sizeof line, "median %.3f ms over %d runs\n", (times[(runs - 1) / 2] + times[runs / 2]) / 2,
-                runs);
+  std::snprintf(line, sizeof line, "peak memory %.1f MB\nmedian %.3f ms over %d runs\n", peak_megabytes(),
+                (times[(runs - 1) / 2] + times[runs / 2]) / 2, runs);
   print(line);
 }
 

@@ -2,11 +2,9 @@
 // CROSSTORCH_WEIGHTS as "NAME.weights".
 #include <unistd.h>
 
-#include <cerrno>
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 
+#include "process.hpp"
 #include "session.hpp"
 
 extern "C" const ct_definition* CROSSTORCH_DEFINITION();
@@ -21,18 +19,14 @@ void require_cpu() {
   _exit(1);
 }
 
-// The loader calls this before the initialisers of any library, which may already use the target's instructions.
-[[gnu::used, gnu::section(".preinit_array")]] void (*const kRequireCpu)() = require_cpu;
+CROSSTORCH_CALL_FIRST(require_cpu);
 
 }  // namespace
 
 const ct_definition* linked_definition() { return CROSSTORCH_DEFINITION(); }
 
 std::string weights_path() {
-  // A root may lack /proc. AT_EXECFN is no alternative: glibc before 2.36 loses it on Arm when a launcher starts it.
-  char link[PATH_MAX];
-  const ssize_t length = readlink("/proc/self/exe", link, sizeof link);
-  const std::string program = length > 0 ? std::string(link, length) : program_invocation_name;
+  const std::string program = program_path();
   return program.substr(0, program.rfind('/') + 1) + CROSSTORCH_WEIGHTS;
 }
 

@@ -97,12 +97,18 @@ void print_deployment(const Deployment& result, const DeployFlags& flags) {
                result.entries.size() > 1 ? output.entry + ", " : "", counts[output.entry]++, output.type,
                fmt::join(output.shape, ", "), output.difference, output.allowed, describe_ratio(output));
   }
-  if (result.ran_on.empty()) {
+  if (result.status == kLinked) {
+    fmt::print("linked: nothing here can run it, so it was not compared with Python; --on names a device that can\n");
+  } else if (result.ran_on.empty()) {
     fmt::print("unverified: the bundle was not run\n");
   } else {
     fmt::print("checked {}\n", result.checked);
     fmt::print("matches Python on {}: the largest difference is {:.2g}\n", result.ran_on,
                result.check.largest_difference);
+  }
+  if (result.timing) {
+    fmt::print("there a call takes {:.3f} ms (the median of {}), and the peak memory is {:.1f} MB\n",
+               result.timing->milliseconds, result.timing->runs, result.timing->peak_megabytes);
   }
   std::string use = flags.library ? fmt::format("import {} in Python or build a program", flags.name) : "run";
   fmt::print("copy {} to the board, {}and {}: {}\n", flags.output, fs::is_directory(result.output) ? "" : "unpack it, ",
@@ -127,7 +133,10 @@ void print_deployment_as_json(const Deployment& result, const DeployFlags& flags
                   {"missing", result.missing},
                   {"bytes", result.bytes},
                   {"weight_bytes", result.weight_bytes},
+                  {"status", result.status},
                   {"ran_on", result.ran_on},
+                  {"latency_ms", result.timing ? Json(result.timing->milliseconds) : Json()},
+                  {"peak_memory_mb", result.timing ? Json(result.timing->peak_megabytes) : Json()},
                   {"checked", result.checked},
                   {"largest_difference", result.ran_on.empty() ? Json() : Json(result.check.largest_difference)},
                   {"outputs", outputs},

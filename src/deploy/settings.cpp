@@ -19,12 +19,14 @@ Strings values_by_namespace(const StringMap& map, const Model& model) {
 
 DeploySettings DeploySettings::load(const DataFolders& data) {
   Table table = Table::load(data.require("deploy.toml"));
-  table.require_format(1).allow({"format", "package", "unneeded", "runtime", "image_decoders", "gpu_requirements",
-                                 "gpu_libraries", "gpu_functions", "extensions", "torchscript_releases"});
+  table.require_format(1).allow({"format", "package", "unneeded", "runtime", "image_decoders", "image_recipes",
+                                 "gpu_requirements", "gpu_libraries", "gpu_functions", "extensions",
+                                 "torchscript_releases"});
   return {.package = table.required_text("package"),
           .unneeded = table.texts("unneeded"),
           .runtime = table.texts("runtime"),
           .image_decoders = table.texts("image_decoders"),
+          .image_recipes = table.texts("image_recipes"),
           .gpu_requirements = table.texts("gpu_requirements"),
           .gpu_libraries = table.texts("gpu_libraries"),
           .gpu_functions = table.texts("gpu_functions"),

@@ -18,6 +18,7 @@ struct DeploySettings {
   Strings unneeded;
   Strings runtime;
   Strings image_decoders;
+  Strings image_recipes;
   Strings gpu_requirements;
   Strings gpu_libraries;
   Strings gpu_functions;

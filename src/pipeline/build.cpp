@@ -50,6 +50,7 @@ BuiltSdk build_sdk(const Request& request, const DataFolders& data, const fs::pa
   fs::path output = output_of(request, plan);
   require_usable_output(output);
   require_machine(plan, collector.host_tools(), request);
+  fetch_host_tools(plan, request, data, progress);
   bool can_run = make_runner("", output, plan.target, collector.host_tools()) != nullptr;
   if (request.verify && !can_run) progress.note("the self-test cannot run here: " + cannot_run(plan.target).help);
 

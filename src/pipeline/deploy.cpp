@@ -7,6 +7,7 @@
 #include "deploy/sdk_request.hpp"
 #include "os/hash.hpp"
 #include "pipeline/build.hpp"
+#include "toolchain/fetched_tools.hpp"
 #include "toolchain/missing_tools.hpp"
 
 namespace crosstorch {
@@ -39,14 +40,14 @@ class Deployer {
     Python python = obtain_python(releases, settings_, store_, wanted.offline, progress_);
     progress_.begin("compiling the model for " + target.name);
     Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
-    Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", wanted.verify, request_.tolerance,
-                   log_, quantization_},
+    Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", runner_.has_value(),
+                   request_.tolerance, log_, quantization_},
                   python, data_, store_);
     CompileResult compiled = stages.compile();
     for (const auto& note : compiled.notes) progress_.note(note);
     compiled.takes_images = compiled.takes_images && !request_.is_library;
     if (compiled.takes_images) {
-      sdk = obtain_sdk(with_image_decoders(wanted, settings_), folder / "sdk-with-images");
+      sdk = obtain_sdk(with_image_decoders(wanted, target, settings_), folder / "sdk-with-images");
     } else if (!sdk) {
       sdk = obtain_sdk(wanted, folder / "sdk");
     }
@@ -91,12 +92,11 @@ class Deployer {
   }
 
   void prepare_target(const Target& target) {
-    if (!target.platform.uses_glibc) {
-      throw bad_input(fmt::format("deploy makes bundles for systems with glibc, and {} is {}", target.name, target.os),
-                      "make an SDK with crosstorch build, and load the model from a program of your own");
-    }
+    ToolNeeds needs{.compiler = true, .emulator = emulates_builds(target) || request_.on.starts_with("qemu")};
+    fetch_missing_tools(target, needs, request_.sdk.offline, data_, progress_);
     require_compiler(HostTools::find(target));
-    if (request_.sdk.verify && !runner_) runner_.emplace(request_.on, target, data_);
+    if (request_.sdk.verify && !runner_ && !is_only_linked(request_.on, target))
+      runner_.emplace(request_.on, target, data_);
   }
 
   static Strings compiler_for(const Target& target) {
@@ -144,10 +144,12 @@ class Deployer {
         result.ran_on = runner_->description();
         progress_.begin("running the bundle on " + result.ran_on);
         result.check = stages.check(bundle, sdk, *runner_, request_.timeout_seconds);
+        result.timing = runner_->time_on_board();
       };
     }
     progress_.begin("bundling");
     Product installed = install_product(product, sdk, progress_);
+    result.status = runner_ ? kProven : request_.sdk.verify ? kLinked : kUnverified;
     result.output = installed.output;
     result.bytes = installed.bytes;
     result.weight_bytes = fs::file_size(is_compiled ? model / "model.weights" : model);
@@ -193,6 +195,7 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
   require_bundle_output(request.output, false);
   Deployer deployer(request, entries, data, progress);
   Model model = combined_model(entries);
+  if (request.runtime == RuntimeChoice::kLibtorch) require_libtorch_bundles(request.sdk, "", data);
   Strings missing;
   try {
     if (request.runtime != RuntimeChoice::kLibtorch) {
@@ -208,6 +211,7 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
       throw bad_input(fmt::format("a library has the slim runtime, which lacks {}", lacking.what()),
                       "do that part outside the model, or link the model with libtorch by crosstorch_add_model");
     }
+    require_libtorch_bundles(request.sdk, lacking.what(), data);
     if (request.runtime == RuntimeChoice::kSmall) {
       throw bad_input(fmt::format("the slim runtime lacks {}", lacking.what()), "drop --slim to ship libtorch instead");
     }

@@ -36,6 +36,8 @@ struct Deployment {
   std::string checked;  // What the calls of the check cover.
   CheckResult check;
   std::optional<QuantizationReport> quantization;
+  std::string status;  // As that of an SDK: proven, linked or unverified.
+  std::optional<BoardTiming> timing;
 };
 
 // If it throws, an older bundle at the output stays as it is.

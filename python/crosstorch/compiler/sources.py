@@ -9,6 +9,8 @@ THROWING = re.compile(r"CHECK|throw|_integral\b|\bmod\(|trunc_div")
 
 
 def in_namespace(name: str, text: str) -> str:
+    # Inductor writes int64_t literals for this machine. On a Mac and on 32-bit Arm, that type is not long.
+    text = re.sub(r"\b(\d+)LL?\b", r"INT64_C(\1)", text)
     return f"namespace crosstorch::generated::{name} {{\n{text.strip()}\n}}\n"
 
 

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <cstring>
+#include <system_error>
 
 #include "base/error.hpp"
 
@@ -22,8 +22,7 @@ struct OpenFile {
 };
 
 [[noreturn]] void throw_file_error(const char* action, const std::string& path, int code) {
-  char buffer[256];
-  const char* reason = code == ESPIPE ? "it is not a regular file" : strerror_r(code, buffer, sizeof buffer);
+  const std::string reason = code == ESPIPE ? "it is not a regular file" : std::generic_category().message(code);
   throw Error(code == ENOMEM ? Cause::kOutOfMemory : Cause::kBadFile, action + (" " + path) + ": " + reason);
 }
 
@@ -31,11 +30,11 @@ struct OpenFile {
 
 MappedFile::MappedFile(const std::string& path) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const OpenFile file{open64(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  const OpenFile file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   // Reading fails for a folder or a pipe with a clearer cause than mapping does.
   char first = 0;
-  if (file.descriptor < 0 || pread64(file.descriptor, &first, 1, 0) < 0) throw_file_error("cannot read", path, errno);
-  const std::int64_t size = lseek64(file.descriptor, 0, SEEK_END);
+  if (file.descriptor < 0 || pread(file.descriptor, &first, 1, 0) < 0) throw_file_error("cannot read", path, errno);
+  const std::int64_t size = lseek(file.descriptor, 0, SEEK_END);
   if (size < 0) throw_file_error("cannot read", path, errno);
   if (size == 0) return;
   if (static_cast<std::uint64_t>(size) > PTRDIFF_MAX) throw_file_error("cannot map", path, ENOMEM);

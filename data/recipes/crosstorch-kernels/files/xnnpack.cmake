@@ -7,7 +7,7 @@ set(kernel_files "/(f32-(i?gemm|vgelu|vsigmoid|vtanh|raddstoreexpminusmax|rmax)|
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(instruction_sets sse sse2 sse41 avx fma3 avx2 avx512f)
-elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(instruction_sets neon neonfma neonfma_aarch64 aarch64)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
   set(instruction_sets scalar neon neonfma aarch32)
