@@ -9,6 +9,12 @@ deploy copies this file to NAME.py, beside libNAME.so and NAME.weights:
     outputs = m.run("decode", x)
     m.reset()                     # The state as it was exported.
 
+A model that was deployed with --train can also learn:
+
+    loss = m.step(x, targets, lr=0.001)
+    m.save("tuned.safetensors")   # m.load reads it, and so does PyTorch.
+    m.save_checkpoint("run.checkpoint", note="epoch 3")
+
 A failure raises model.Error.
 """
 
@@ -21,7 +27,20 @@ import os
 import sys
 import threading
 import weakref
-from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint32, c_void_p
+from ctypes import (
+    POINTER,
+    byref,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +74,17 @@ class _Entry(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("input_count", c_size_t), ("inputs", POINTER(_Input)), ("output_count", c_size_t))
 
 
+class _Training(ctypes.Structure):
+    _fields_ = (
+        ("loss", c_char_p),
+        ("optimizer", c_char_p),
+        ("batch_size", c_int64),
+        ("class_count", c_int64),
+        ("input_count", c_size_t),
+        ("inputs", POINTER(_Input)),
+    )
+
+
 class _Options(ctypes.Structure):
     _fields_ = (("size", c_uint32), ("threads", c_int32))
 
@@ -68,6 +98,13 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "ct_run": (c_int, [c_void_p, c_void_p, c_void_p, c_size_t, c_void_p, c_size_t]),
     "ct_instance_reset": (c_int, [c_void_p]),
     "ct_instance_free": (None, [c_void_p]),
+    "ct_model_training": (c_int, [c_void_p, c_void_p]),
+    "ct_train_step": (c_int, [c_void_p, c_void_p, c_size_t, c_double, c_void_p]),
+    "ct_train_seed": (c_int, [c_void_p, c_uint64]),
+    "ct_save_weights": (c_int, [c_void_p, c_char_p]),
+    "ct_load_weights": (c_int, [c_void_p, c_char_p]),
+    "ct_save_checkpoint": (c_int, [c_void_p, c_char_p, c_char_p]),
+    "ct_load_checkpoint": (c_int, [c_void_p, c_char_p, c_void_p]),
     "ct_error_message": (c_char_p, []),
     "ct_type_name": (c_char_p, [c_int32]),
 }
@@ -114,6 +151,11 @@ class _Library:
         entry = POINTER(_Entry)()
         self.check(self.functions.ct_model_entry(self.model, None if name is None else name.encode(), byref(entry)))
         return entry.contents
+
+    def training(self) -> _Training:
+        training = POINTER(_Training)()
+        self.check(self.functions.ct_model_training(self.model, byref(training)))
+        return training.contents
 
     def copy_of(self, tensor: _Tensor) -> NDArray[Any]:
         name = self.type_names[tensor.type]
@@ -162,6 +204,21 @@ def _as_array(value: ArrayLike, label: str, expected: str) -> NDArray[Any]:
     elif array.size > 0 and not numpy.can_cast(array.dtype, dtype, "same_kind"):
         return array
     return array.astype(dtype)
+
+
+def _for_training(value: ArrayLike, expected: str) -> ArrayLike:
+    """Data sets often hold float64, and labels of any integer type."""
+    if not isinstance(value, numpy.ndarray):
+        return value
+    if (value.dtype.kind, expected) in (("f", "float32"), ("i", "int64"), ("u", "int64")):
+        return value.astype(expected, copy=False)
+    return value
+
+
+def _without_nul(text: bytes) -> bytes:
+    if b"\0" in text:
+        raise Error("a path or a note cannot hold a NUL character")
+    return text
 
 
 class _Argument:
@@ -241,9 +298,52 @@ class Model:
         return self._run(self._library.entry(entry), inputs)
 
     def reset(self) -> None:
-        """Restores the state that the model was exported with."""
+        """Restores the state that the model was exported with, which includes any trained weights."""
+        self._call("ct_instance_reset")
+
+    @property
+    def batch_size(self) -> int:
+        """The number of examples that a model that trains was exported with."""
+        return int(self._library.training().batch_size)
+
+    def step(self, *batch: ArrayLike, lr: float = 0.001) -> float:
+        """Trains on the model's inputs and then the targets, and returns their loss. A failure changes nothing."""
+        library, training, loss = self._library, self._library.training(), c_float()
+        arguments = []
+        for index, value in enumerate(batch):
+            described = training.inputs[index] if len(batch) == training.input_count else None
+            expected = library.type_names[described.type] if described else ""
+            arguments.append(_Argument(library, _for_training(value, expected), described))
+        inputs = (_Tensor * len(arguments))(*(argument.tensor for argument in arguments))
+        self._call("ct_train_step", inputs, len(inputs), float(lr), byref(loss))
+        return loss.value
+
+    def seed(self, seed: int) -> None:
+        """Sets the seed of dropout."""
+        self._call("ct_train_seed", operator.index(seed))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the trained tensors as safetensors. A loss of power leaves the old file or the new one."""
+        self._call("ct_save_weights", _without_nul(os.fsencode(path)))
+
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Reads the trained tensors from a safetensors file or a checkpoint."""
+        self._call("ct_load_weights", _without_nul(os.fsencode(path)))
+
+    def save_checkpoint(self, path: str | os.PathLike[str], note: str = "") -> None:
+        """Like save, but adds the optimiser's state, the seed and the note."""
+        self._call("ct_save_checkpoint", _without_nul(os.fsencode(path)), _without_nul(note.encode()))
+
+    def load_checkpoint(self, path: str | os.PathLike[str]) -> str:
+        """Restores all of that, and returns the note."""
+        library, note = self._library, c_char_p()
         with self._instance.locked() as instance:
-            self._library.check(self._library.functions.ct_instance_reset(instance))
+            library.check(library.functions.ct_load_checkpoint(instance, _without_nul(os.fsencode(path)), byref(note)))
+            return (note.value or b"").decode(errors="replace")
+
+    def _call(self, function: str, *arguments: object) -> None:
+        with self._instance.locked() as instance:
+            self._library.check(getattr(self._library.functions, function)(instance, *arguments))
 
     def _run(self, entry: _Entry, values: tuple[ArrayLike, ...]) -> list[NDArray[Any]]:
         library = self._library

@@ -17,7 +17,10 @@ endfunction()
 # Opens and runs a compiled model. Further arguments are more files.
 function(_crosstorch_add_model_part target)
   _crosstorch_add_part(${target} src/platform/cpu_features.cpp src/platform/mapped_file.cpp src/model/weights.cpp
-                       src/model/input_check.cpp src/model/model.cpp src/model/instance.cpp ${ARGN})
+                       src/model/input_check.cpp src/model/model.cpp src/model/instance.cpp
+                       src/platform/file_replacement.cpp src/model/safetensors_reader.cpp
+                       src/model/safetensors_writer.cpp src/model/training.cpp src/model/checkpoint.cpp
+                       src/model/training_functions.cpp ${ARGN})
 endfunction()
 
 # The function <name>_definition().
@@ -26,10 +29,11 @@ function(_crosstorch_add_definition target name)
   target_compile_definitions(${target} PRIVATE CROSSTORCH_DEFINITION=${name}_definition)
 endfunction()
 
-# All of infer except its image decoders and what depends on the model's name.
+# All of infer and train, which are one program, except its image decoders and what depends on the model's name.
 function(_crosstorch_add_infer_part target)
   _crosstorch_add_part(${target} infer/array.cpp infer/calls.cpp infer/files.cpp infer/image.cpp infer/npy.cpp
-                       infer/options.cpp infer/session.cpp ${ARGN})
+                       infer/options.cpp infer/session.cpp train/conversion.cpp train/data_set.cpp train/example_file.cpp
+                       train/options.cpp train/plan.cpp train/progress.cpp train/steps.cpp train/train.cpp ${ARGN})
 endfunction()
 
 # The part of infer that finds the model <name> and its weights.

@@ -18,6 +18,8 @@ std::vector<std::string> words_of(std::string_view line) {
   return words;
 }
 
+}  // namespace
+
 void make_call(Session& session, const std::string& name, const std::vector<std::string>& paths,
                const std::string& prefix, OutputFiles& files) {
   try {
@@ -34,16 +36,22 @@ void make_call(Session& session, const std::string& name, const std::vector<std:
   }
 }
 
-}  // namespace
+std::vector<std::vector<std::string>> read_lines(const std::string& path) {
+  const std::string text = read_file(path);
+  std::vector<std::vector<std::string>> lines;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    lines.push_back(words_of(std::string_view(text).substr(start, end - start)));
+    start = end + 1;
+  }
+  return lines;
+}
 
 void make_calls(Session& session, const std::string& folder, const std::string& output_folder) {
   const std::string list = folder + "/calls.txt";
-  const std::string text = read_file(list);
-  std::size_t start = 0;
-  for (int line = 0; start < text.size(); ++line) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
-    const std::vector<std::string> words = words_of(std::string_view(text).substr(start, end - start));
-    start = end + 1;
+  const std::vector<std::vector<std::string>> lines = read_lines(list);
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    const std::vector<std::string>& words = lines[line];
     if (words.size() == 1 && words[0] == "reset") {
       session.reset();
     } else if (words.size() >= 2 && words[0] == "run") {

@@ -7,9 +7,17 @@
 
 #include <string>
 
+#include "files.hpp"
 #include "session.hpp"
 
 namespace crosstorch::infer {
+
+// The words of each line.
+std::vector<std::vector<std::string>> read_lines(const std::string& path);
+
+// Adds the results of one call to `files`, with `prefix` before their names.
+void make_call(Session& session, const std::string& name, const std::vector<std::string>& paths,
+               const std::string& prefix, OutputFiles& files);
 
 void make_calls(Session& session, const std::string& folder, const std::string& output_folder);
 

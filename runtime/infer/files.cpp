@@ -27,19 +27,24 @@ constexpr std::size_t kLongestOwnHeader = 2048;
   throw std::runtime_error("cannot write " + path + ": " + reason);
 }
 
-// `folder` ends with a slash.
-void create_folders(const std::string& folder) {
-  for (std::size_t end = folder.find('/', 1); end != std::string::npos; end = folder.find('/', end + 1)) {
-    const std::string part = folder.substr(0, end);
-    if (mkdir(part.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(part);
-  }
-}
-
 bool write_all(std::FILE* file, std::string_view bytes) {
   return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
 }
 
 }  // namespace
+
+void print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return;
+  const char* reason = std::strerror(errno);
+  throw std::runtime_error(std::string("cannot print: ") + reason);
+}
+
+void create_folders(const std::string& path) {
+  for (std::size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    const std::string part = path.substr(0, end);
+    if (mkdir(part.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(part);
+  }
+}
 
 std::string read_file(const std::string& path, std::size_t limit) {
   const File file(std::fopen(path.c_str(), "rb"));

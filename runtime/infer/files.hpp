@@ -10,6 +10,12 @@
 
 namespace crosstorch::infer {
 
+// Writes to standard output, and throws if that fails.
+void print(const std::string& text);
+
+// Creates each folder that comes before a slash in the path.
+void create_folders(const std::string& path);
+
 // Reads a file or a pipe, up to `limit` bytes. Throws BadInput.
 std::string read_file(const std::string& path, std::size_t limit = SIZE_MAX);
 

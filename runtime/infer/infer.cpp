@@ -1,11 +1,11 @@
-// The program of a deployed model. docs/deploy.md describes it.
+// The program of a deployed model. docs/deploy.md describes it. Started under the name `train`, it trains.
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 
+#include "../train/steps.hpp"
+#include "../train/train.hpp"
 #include "calls.hpp"
 #include "files.hpp"
 #include "options.hpp"
@@ -13,12 +13,6 @@
 
 namespace crosstorch::infer {
 namespace {
-
-void print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return;
-  const char* reason = std::strerror(errno);
-  throw std::runtime_error(std::string("cannot print: ") + reason);
-}
 
 void write_outputs(std::span<const ct_tensor> outputs, const Options& options) {
   OutputFiles files(options.folder, options.inputs);
@@ -71,8 +65,10 @@ void run_program(const Options& options) {
     return;
   }
   Session session(options.threads);
+  if (options.weights) session.load_weights(*options.weights);
   if (options.calls) {
     make_calls(session, *options.calls, options.folder);
+    if (session.training() != nullptr) train::make_steps(session, *options.calls, options.folder);
   } else {
     run_once(session, options);
   }
@@ -92,6 +88,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
+    if (crosstorch::train::is_own_name(argv[0])) return crosstorch::train::run({argv + 1, argv + argc});
     infer::run_program(infer::parse_options({argv + 1, argv + argc}));
     return 0;
   } catch (const infer::BadInput& error) {

@@ -146,7 +146,7 @@ Header take_header(std::string_view& file) {
 }
 
 // A damaged shape must not cause a huge allocation, so the size is computed without overflow and checked first.
-void require_data(const Header& header, std::size_t available) {
+void require_data(const Header& header, std::uint64_t available) {
   const std::vector<std::int64_t>& shape = *header.shape;
   if (std::count(shape.begin(), shape.end(), 0) > 0) return;
   std::uint64_t elements = available / ct_type_size(*header.type);
@@ -175,6 +175,14 @@ void copy_from_fortran_order(std::string_view source, Array& array) {
 }
 
 }  // namespace
+
+NpyLayout parse_npy_layout(std::string_view start, std::uint64_t size) {
+  std::string_view rest = start;
+  const Header header = take_header(rest);
+  const std::size_t offset = start.size() - rest.size();
+  require_data(header, size - offset);
+  return {*header.type, header.is_big_endian, *header.is_fortran_order, *header.shape, offset};
+}
 
 Array parse_npy(std::string_view file) {
   const Header header = take_header(file);

@@ -8,6 +8,17 @@
 
 namespace crosstorch::infer {
 
+struct NpyLayout {
+  ct_type type;
+  bool is_big_endian;
+  bool is_fortran_order;
+  std::vector<std::int64_t> shape;
+  std::size_t offset;  // Of the first element.
+};
+
+// Reads the header from the start of a file of `size` bytes. Throws like parse_npy.
+NpyLayout parse_npy_layout(std::string_view start, std::uint64_t size);
+
 // Converts Fortran order and big-endian elements. Throws BadInput with a reason such as "it is truncated".
 Array parse_npy(std::string_view file);
 

@@ -7,7 +7,6 @@
 #include "array.hpp"
 
 namespace crosstorch::infer {
-namespace {
 
 int parse_count(const std::string& option, const std::string& text) {
   int count = 0;
@@ -21,6 +20,8 @@ int threads_from_environment() {
   const char* text = std::getenv("OMP_NUM_THREADS");
   return text == nullptr ? 0 : static_cast<int>(std::clamp<long>(std::strtol(text, nullptr, 10), 0, INT32_MAX));
 }
+
+namespace {
 
 [[noreturn]] void refuse_usage(const std::string& reason) {
   const std::string usage = kUsage;
@@ -42,6 +43,8 @@ Options parse_options(const std::vector<std::string>& words) {
       options.folder = value();
     } else if (word == "--entry") {
       options.entry = value();
+    } else if (word == "--weights") {
+      options.weights = value();
     } else if (word == "--calls") {
       options.calls = value();
     } else if (word == "--threads") {

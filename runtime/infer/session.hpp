@@ -21,6 +21,9 @@ struct ModelError : std::runtime_error {
   ct_status status;
 };
 
+// Throws ModelError unless the status is CT_OK.
+void require_success(ct_status status);
+
 class Session {
  public:
   explicit Session(int threads);
@@ -29,9 +32,20 @@ class Session {
   const ct_entry& entry(const char* name) const;
   // The outputs are valid until the next run.
   std::span<const ct_tensor> run(const ct_entry& entry, std::vector<Array>& inputs);
+  std::span<const ct_tensor> outputs() const;
+  // The weights of load_weights() stay.
   void reset();
 
+  // Null unless the model was deployed with --train.
+  const ct_training* training() const;
+  // Throws BadInput if the file does not fit the model.
+  void load_weights(const std::string& path);
+  // Returns the loss.
+  float step(std::vector<Array>& inputs, double learning_rate);
+  ct_instance* instance() { return instance_.get(); }
+
  private:
+  std::string weights_;
   std::unique_ptr<ct_model, void (*)(ct_model*)> model_{nullptr, ct_model_free};
   std::unique_ptr<ct_instance, void (*)(ct_instance*)> instance_{nullptr, ct_instance_free};
 };

@@ -35,7 +35,7 @@
  *  - It does not print, end the process, read the environment or change the settings of malloc.
  *
  * A program may link several models that have different names, and uses the same functions for all of them.
- * Later versions only add functions, and add fields only at the end of ct_options and ct_entry.
+ * Later versions only add functions, and add fields only at the end of ct_options, ct_entry and ct_training.
  */
 #ifndef CROSSTORCH_MODEL_H
 #define CROSSTORCH_MODEL_H
@@ -55,7 +55,7 @@ typedef enum ct_status {
   CT_BAD_ARGUMENT = 1,  /* This includes inputs that the model does not take. */
   CT_UNSUPPORTED = 2,   /* The CPU lacks instructions, or the library is too old for a file or an option. */
   CT_OUT_OF_MEMORY = 3, /* The call may be repeated when more memory is free. */
-  CT_BAD_FILE = 4,      /* The weights are unreadable, truncated or another model's. */
+  CT_BAD_FILE = 4,      /* A file is unreadable, truncated or another model's, or cannot be written. */
   CT_MODEL_FAILED = 5   /* A check in the model failed, as for an index that is out of range or a full cache. */
 } ct_status;
 
@@ -123,6 +123,17 @@ typedef struct ct_entry {
   const struct ct_entry* next; /* The model's next entry point, or null. */
 } ct_entry;
 
+/* How a model from `crosstorch deploy --train` trains. It belongs to the model, like a ct_entry. */
+typedef struct ct_training {
+  const char* loss;      /* "cross-entropy", "mse", "bce" or "model". */
+  const char* optimizer; /* "adam", "adamw" or "sgd". */
+  int64_t batch_size;    /* The one that the model was exported with. */
+  int64_t class_count;   /* For cross-entropy, and otherwise 0. */
+  size_t input_count;
+  /* The model's inputs, and then the targets unless the loss is "model". Their first dimension counts the examples. */
+  const ct_input* inputs;
+} ct_training;
+
 /* Start with `ct_options options = {sizeof options};`, which gives every other field its default. */
 typedef struct ct_options {
   uint32_t size;
@@ -171,6 +182,41 @@ ct_status ct_instance_reset(ct_instance* instance);
 
 /* Accepts null. It ends the instance's threads. */
 void ct_instance_free(ct_instance* instance);
+
+/* The next seven functions return CT_UNSUPPORTED unless the model was deployed with --train. The trained tensors are
+ * state: each instance has its own, all its entry points use them, and ct_instance_reset restores the exported ones and
+ * clears the optimiser. */
+
+ct_status ct_model_training(const ct_model* model, const ct_training** training);
+
+/* Trains on one batch, and gives the loss that it had before the update. `inputs` are as ct_training describes them.
+ * torch's default for `learning_rate` is 0.001.
+ *
+ * If it fails, the weights, the buffers and the optimiser are as before the call. It fails with CT_MODEL_FAILED if a
+ * label is out of range, or if the loss, a gradient or the update is not finite.
+ *
+ * It ends the validity of the last outputs. ct_instance_outputs then gives the loss and the gradients, in an order that
+ * may change between versions. */
+ct_status ct_train_step(ct_instance* instance, const ct_tensor* inputs, size_t input_count, double learning_rate,
+                        float* loss);
+
+/* Sets the seed of dropout, which is 0 at first. The random numbers depend on it and on the number of steps so far. */
+ct_status ct_train_seed(ct_instance* instance, uint64_t seed);
+
+/* Writes the trained tensors to a safetensors file, under their names in state_dict. The file is flushed to the disk
+ * and then replaces `path` in one step, so a loss of power leaves the old file or the new one. */
+ct_status ct_save_weights(ct_instance* instance, const char* path);
+
+/* Reads the trained tensors from a safetensors file or a checkpoint. If a name, type or shape does not fit, it returns
+ * CT_BAD_FILE and changes nothing. */
+ct_status ct_load_weights(ct_instance* instance, const char* path);
+
+/* Like ct_save_weights, but adds the optimiser's state, the seed and the number of steps. `note` is null, or UTF-8 text
+ * of the caller's, such as its position in the data. */
+ct_status ct_save_checkpoint(ct_instance* instance, const char* path, const char* note);
+
+/* Restores all of that, or nothing. `note` may be null. Its text is valid until the instance's next call. */
+ct_status ct_load_checkpoint(ct_instance* instance, const char* path, const char** note);
 
 /* Describes the calling thread's last failure in UTF-8. The text is valid until that thread's next failure or its end,
  * and is empty before the first failure. */

@@ -6,6 +6,11 @@
 
 struct AtenTensorOpaque;
 
+namespace crosstorch::runtime {
+struct TrainingFunctions;
+extern const TrainingFunctions kTrainingFunctions;
+}  // namespace crosstorch::runtime
+
 namespace crosstorch::compiled {
 
 using Sizes = std::span<const std::int64_t>;
@@ -79,10 +84,53 @@ struct WeightsHeader {
   std::uint8_t digest[32];  // A SHA-256 over each tensor's description and own SHA-256.
 };
 
+// A name under which a state tensor is saved. Tied tensors have several.
+struct SavedName {
+  const char* name;
+  std::int32_t tensor;  // A position in Model::tensors.
+  bool is_in_weights;   // Otherwise only a checkpoint has it.
+};
+
+// A tensor of state_dict that does not train.
+struct FrozenTensor {
+  const char* name;
+  std::uint32_t checksum;  // The Adler-32 of its elements in row-major order.
+};
+
+// A parameter with its gradient and the optimiser's moments, all in the same order in memory.
+struct TrainedArrays {
+  std::int64_t count;
+  float* values;
+  const float* gradient;
+  float* mean;    // Null for an optimiser without moments.
+  float* square;  // Likewise.
+};
+
+struct Training {
+  // Only this refers to the code that trains, so the linker leaves that out of other models.
+  const runtime::TrainingFunctions* functions;
+  // Its last input is the int64 array {examples, seed, steps so far}. It gives the loss, and then a flat gradient for
+  // each of `parameters`. If it has a fixed batch size, it ignores the rows after the first `examples`.
+  Entry step;
+  const char* loss;
+  const char* optimizer;
+  // `step` counts from 1. It returns false, and changes nothing, if a result might not be finite.
+  bool (*update)(std::span<const TrainedArrays> parameters, double learning_rate, std::int64_t step);
+  bool has_moments;
+  std::int64_t batch_size;
+  std::int64_t smallest_batch;
+  std::int64_t class_count;
+  std::span<const std::int32_t> parameters;  // Positions in Model::tensors.
+  std::span<const std::int32_t> written;     // The tensors that the step itself changes.
+  std::span<const SavedName> names;
+  std::span<const FrozenTensor> frozen;
+};
+
 struct Model {
   std::span<const Entry> entries;
   std::span<const StoredTensor> tensors;
   WeightsHeader weights;
+  const Training* training = nullptr;
 };
 
 extern const Model kModel;

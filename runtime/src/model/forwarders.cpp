@@ -20,6 +20,20 @@ CROSSTORCH_ANY_CPU bool runs_here(const ct_definition* definition) {
   return definition->functions->cpu_is_sufficient(last_message.text, sizeof last_message.text);
 }
 
+// The table of an older release ends before the field `training`.
+template <typename Handle>
+const crosstorch::runtime::TrainingFunctions* training_of(const Handle* handle) {
+  using crosstorch::runtime::Functions;
+  const Functions& table = *handle->functions;
+  return table.size > offsetof(Functions, training) && table.training != nullptr ? table.training() : nullptr;
+}
+
+ct_status cannot_train() {
+  std::snprintf(last_message.text, sizeof last_message.text,
+                "the weights of this model are fixed\n  help: deploy it with --train");
+  return CT_UNSUPPORTED;
+}
+
 }  // namespace
 
 [[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_check_cpu(const ct_definition* definition) {
@@ -88,6 +102,59 @@ CROSSTORCH_ANY_CPU bool runs_here(const ct_definition* definition) {
 
 [[gnu::weak]] CROSSTORCH_ANY_CPU void ct_instance_free(ct_instance* instance) {
   if (instance != nullptr) instance->functions->free_instance(instance);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_model_training(const ct_model* model, const ct_training** training) {
+  if (model == nullptr) return null_argument(__func__, "model");
+  if (training == nullptr) return null_argument(__func__, "training");
+  if (training_of(model) == nullptr) return cannot_train();
+  training_of(model)->describe(model, training);
+  return CT_OK;
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_train_step(ct_instance* instance, const ct_tensor* inputs,
+                                                         size_t input_count, double learning_rate, float* loss) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (inputs == nullptr && input_count != 0) return null_argument(__func__, "inputs");
+  if (loss == nullptr) return null_argument(__func__, "loss");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->step(instance, inputs, input_count, learning_rate, loss, last_message);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_train_seed(ct_instance* instance, uint64_t seed) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->seed(instance, seed, last_message);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_save_weights(ct_instance* instance, const char* path) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (path == nullptr) return null_argument(__func__, "path");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->save_weights(instance, path, last_message);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_load_weights(ct_instance* instance, const char* path) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (path == nullptr) return null_argument(__func__, "path");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->load_weights(instance, path, last_message);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_save_checkpoint(ct_instance* instance, const char* path,
+                                                              const char* note) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (path == nullptr) return null_argument(__func__, "path");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->save_checkpoint(instance, path, note, last_message);
+}
+
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_load_checkpoint(ct_instance* instance, const char* path,
+                                                              const char** note) {
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (path == nullptr) return null_argument(__func__, "path");
+  if (training_of(instance) == nullptr) return cannot_train();
+  return training_of(instance)->load_checkpoint(instance, path, note, last_message);
 }
 
 [[gnu::weak]] CROSSTORCH_ANY_CPU const char* ct_error_message() { return last_message.text; }

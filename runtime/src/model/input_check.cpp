@@ -48,15 +48,6 @@ std::string describe(const ct_tensor& tensor) {
   return describe_type(tensor.type) + " [" + shape + "]";
 }
 
-void check_count(const compiled::Entry& entry, std::size_t count) {
-  if (count == entry.inputs.size()) return;
-  std::string message = "the number of inputs is " + std::to_string(count) + ", but the model takes " +
-                        std::to_string(entry.inputs.size());
-  for (const compiled::Input& input : entry.inputs)
-    message += std::string("\n  ") + input.name + ": " + describe(input);
-  refuse_call(message);
-}
-
 void check_type_and_shape(const compiled::Input& input, const ct_tensor& tensor) {
   if (tensor.rank > kLargestRank) refuse_call(the_input(input) + " has " + std::to_string(tensor.rank) + " dimensions");
   if (tensor.rank > 0 && tensor.shape == nullptr) refuse_call("the shape of " + the_input(input) + " is null");
@@ -132,12 +123,24 @@ void check_condition(const compiled::Entry& entry, const compiled::Condition& co
 
 }  // namespace
 
+void check_input_count(std::span<const compiled::Input> inputs, std::size_t count) {
+  if (count == inputs.size()) return;
+  std::string message =
+      "the number of inputs is " + std::to_string(count) + ", but the model takes " + std::to_string(inputs.size());
+  for (const compiled::Input& input : inputs) message += std::string("\n  ") + input.name + ": " + describe(input);
+  refuse_call(message);
+}
+
+void check_input(const compiled::Input& input, const ct_tensor& tensor) {
+  check_type_and_shape(input, tensor);
+  check_memory(input, tensor);
+}
+
 const compiled::Variant& check_inputs(const compiled::Entry& entry, std::span<const ct_tensor> inputs) {
-  check_count(entry, inputs.size());
+  check_input_count(entry.inputs, inputs.size());
   std::vector<std::int64_t> sizes;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    check_type_and_shape(entry.inputs[i], inputs[i]);
-    check_memory(entry.inputs[i], inputs[i]);
+    check_input(entry.inputs[i], inputs[i]);
     sizes.insert(sizes.end(), inputs[i].shape, inputs[i].shape + inputs[i].rank);
   }
   check_overlaps(entry, inputs);

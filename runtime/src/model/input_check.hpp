@@ -11,6 +11,10 @@ namespace crosstorch::runtime {
 // Returns the variant that runs these inputs, or throws an Error that says why the entry point does not take them.
 const compiled::Variant& check_inputs(const compiled::Entry& entry, std::span<const ct_tensor> inputs);
 
+// Two parts of that check.
+void check_input_count(std::span<const compiled::Input> inputs, std::size_t count);
+void check_input(const compiled::Input& input, const ct_tensor& tensor);
+
 [[noreturn]] void refuse_overlap(const compiled::Input& written, const compiled::Input& other);
 
 }  // namespace crosstorch::runtime

@@ -80,7 +80,8 @@ std::vector<Handle> Instance::arguments(const compiled::Variant& variant, std::s
   return handles;
 }
 
-std::vector<Handle> Instance::run(const compiled::Entry& entry, std::span<const ct_tensor> inputs) {
+std::vector<Handle> Instance::run(const compiled::Entry& entry, std::span<const ct_tensor> inputs,
+                                  const std::function<void(std::span<const Handle> outputs)>& then) {
   const compiled::Variant& variant = check_inputs(entry, inputs);
   std::vector<Handle> outputs;
   executor_->run([&] {
@@ -90,6 +91,7 @@ std::vector<Handle> Instance::run(const compiled::Entry& entry, std::span<const 
     for (std::size_t i = 0; i < owned.size(); ++i) handles[i] = owned[i].release();
     variant.run(handles.data(), results.data());
     outputs = results.contiguous();
+    if (then) then(outputs);
   });
   return outputs;
 }

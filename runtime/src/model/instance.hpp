@@ -15,9 +15,13 @@ class Instance {
   Instance(std::shared_ptr<const Model> model, std::unique_ptr<Executor> executor);
 
   // The outputs are contiguous, and share no memory with the inputs, the state or the weights. They must be destroyed
-  // before the instance.
-  std::vector<Handle> run(const compiled::Entry& entry, std::span<const ct_tensor> inputs);
+  // before the instance. `then` may use the instance's threads.
+  std::vector<Handle> run(const compiled::Entry& entry, std::span<const ct_tensor> inputs,
+                          const std::function<void(std::span<const Handle> outputs)>& then = nullptr);
   void reset();
+
+  // `index` is the position of a state tensor in kModel.tensors.
+  std::byte* state(std::size_t index) const { return static_cast<std::byte*>(data_of(state_[index].get())); }
 
  private:
   std::vector<Handle> arguments(const compiled::Variant& variant, std::span<const ct_tensor> inputs) const;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "crosstorch/model.h"
 
@@ -14,6 +15,17 @@ namespace crosstorch::runtime {
 // Where a function of the table describes its failure.
 struct Message {
   char text[4096];
+};
+
+struct TrainingFunctions {
+  void (*describe)(const ct_model* model, const ct_training** training);
+  ct_status (*step)(ct_instance* instance, const ct_tensor* inputs, std::size_t input_count, double learning_rate,
+                    float* loss, Message& message);
+  ct_status (*seed)(ct_instance* instance, std::uint64_t seed, Message& message);
+  ct_status (*save_weights)(ct_instance* instance, const char* path, Message& message);
+  ct_status (*load_weights)(ct_instance* instance, const char* path, Message& message);
+  ct_status (*save_checkpoint)(ct_instance* instance, const char* path, const char* note, Message& message);
+  ct_status (*load_checkpoint)(ct_instance* instance, const char* path, const char** note, Message& message);
 };
 
 // The forwarders have refused every null pointer to which model.h gives no meaning.
@@ -30,6 +42,7 @@ struct Functions {
   void (*outputs)(const ct_instance* instance, const ct_tensor** outputs, std::size_t* count);
   ct_status (*reset)(ct_instance* instance, Message& message);
   void (*free_instance)(ct_instance* instance);
+  const TrainingFunctions* (*training)() = nullptr;  // It gives null if the model was deployed without --train.
 };
 
 // functions.cpp defines it for a compiled model, and libtorch/torchscript.cpp for TorchScript.
