@@ -6,10 +6,12 @@ from typing import Any
 
 import torch
 
+from ..training.step import Step
+from ..training.tables import optimizer_source, training_table
 from . import inductor
 from .operators import Operators
 from .sources import kernels_of, wrapper_of
-from .tables import Entry, namespace_of, type_name, write_tables
+from .tables import Entry, Tables, namespace_of, type_name, write_tables
 from .weights import WeightsFile
 
 FORMAT = 1
@@ -50,6 +52,7 @@ def describe(entry: Entry) -> dict[str, Any]:
 def write_sources(
     folder: Path, entries: list[Entry], weights: WeightsFile, compiler: list[str], operators: Operators | None
 ) -> None:
+    """A training step is the last of the entries."""
     codes = {
         namespace_of(index, number): variant.code
         for index, entry in enumerate(entries)
@@ -64,6 +67,11 @@ def write_sources(
     if any("aoti_torch_call_dispatcher" in code.wrapper for code in codes.values()):
         wrapper.append("#include <torch/csrc/stable/library.h>\n")
     wrapper += [f'extern "C" {each};\n' for (each,) in (operators.c_declarations().values() if operators else [])]
+    tables, training = Tables(), ""
+    if isinstance(step := entries[-1].program, Step):
+        kernels.append(optimizer_source(step))
+        training = training_table(tables, len(entries) - 1, entries[-1], weights.tensors)
+        entries = entries[:-1]
     model = {
         "format": FORMAT,
         "entries": [describe(entry) for entry in entries],
@@ -73,5 +81,5 @@ def write_sources(
     link_headers(folder / "include")
     write_if_changed(folder / "kernels.cpp", "".join(kernels + [kernels_of(*each) for each in codes.items()]))
     write_if_changed(folder / "wrapper.cpp", "".join(wrapper + [wrapper_of(*each) for each in codes.items()]))
-    write_if_changed(folder / "tables.cpp", write_tables(entries, weights.tensors, *weights.finish()))
+    write_if_changed(folder / "tables.cpp", write_tables(tables, entries, weights.tensors, *weights.finish(), training))
     write_if_changed(folder / "model.json", json.dumps(model, indent=1))

@@ -95,12 +95,15 @@ class Tables:
         )
 
 
-def write_tables(entries: list[Entry], tensors: list[StoredTensor], size: int, digest: bytes) -> str:
-    tables = Tables()
+def write_tables(
+    tables: Tables, entries: list[Entry], tensors: list[StoredTensor], size: int, digest: bytes, training: str = ""
+) -> str:
+    """`training` is the initialiser of that table, whose arrays are in `tables`."""
     model = braces(
         tables.array("Entry", [tables.entry(index, entry) for index, entry in enumerate(entries)]),
         tables.array("StoredTensor", [tables.stored(tensor) for tensor in tensors]),
         braces(braces(*MAGIC), FORMAT, size, braces(*digest)),
+        tables.array("Training", [training]) if training else "nullptr",
     )
     lines = [HEAD, "namespace crosstorch::generated {", *tables.declarations, "}", "namespace crosstorch::compiled {"]
     lines += ["using namespace generated;", *(text.replace("@", name, 1) for text, name in tables.arrays.items())]

@@ -1,6 +1,7 @@
 """Traces a program again for symbolic sizes, and records every assumption that is made about them."""
 
 import contextlib
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from torch._dynamo.source import ConstantSource
 from torch._functorch.aot_autograd import aot_export_module
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import DimDynamic
+from torch.utils import _pytree as pytree
 from torch.utils._sympy.numbers import int_oo
 
 from .assumptions import Assumptions
@@ -20,6 +22,7 @@ from .inductor import recurrent_layers_as_loops
 from .load import Program
 from .size_checks import check_sizes
 from .sizes import UNBOUNDED, Sizes
+from .training_mode import TrainingProgram
 
 aten = torch.ops.aten
 
@@ -37,16 +40,30 @@ def opaque(operator: Any) -> Any:
     return getattr(torch.ops.crosstorch, name).default
 
 
+def needs_gradient(arguments: Any) -> bool:
+    leaves = pytree.tree_leaves(arguments) if torch.is_grad_enabled() else []
+    return any(isinstance(each, torch.Tensor) and each.requires_grad for each in leaves)
+
+
 class Interpreter(torch.fx.Interpreter):
-    def __init__(self, module: torch.fx.GraphModule, kept: Sequence[Any], shapes: list[Any]) -> None:
+    def __init__(
+        self, module: torch.fx.GraphModule, kept: Sequence[Any], shapes: list[Any], has_gradients: bool
+    ) -> None:
         super().__init__(module)
         self.extra_traceback = False
         self.kept = kept
         self.shapes = shapes
+        self.has_gradients = has_gradients
 
     def call_function(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self.kept and needs_gradient((args, kwargs)) and isinstance(target, torch._ops.OpOverload):
+            # The runtime's operators have no derivatives.
+            decomposing = copy.copy(self)
+            decomposing.kept = ()
+            return decomposing.call_function(target, args, kwargs)
         if target is torch.ops.higher_order.wrap_with_set_grad_enabled:
-            return Interpreter(args[1], self.kept, self.shapes).run(*args[2:])
+            with torch.set_grad_enabled(args[0] and self.has_gradients):
+                return Interpreter(args[1], self.kept, self.shapes, self.has_gradients).run(*args[2:])
         check_sizes(target, args, kwargs)
         if target in self.kept and all(each.dtype == torch.float32 for each in args[:2]):
             target = opaque(target)
@@ -99,8 +116,9 @@ class Trace:
 
     def call(self, tensors: Sequence[torch.Tensor], kept: Sequence[Any] = ()) -> list[torch.Tensor]:
         self.shapes.clear()
+        interpreter = Interpreter(self.program.module, kept, self.shapes, isinstance(self.program, TrainingProgram))
         with torch.fx.traceback.preserve_node_meta():
-            return self.program.call(tensors, Interpreter(self.program.module, kept, self.shapes).run)
+            return self.program.call(tensors, interpreter.run)
 
     def run(self) -> None:
         """Only works out the shapes."""
@@ -125,7 +143,10 @@ class Trace:
                 module.graph.call_function(aten.copy_.default, (placeholders[index], value))
         output.args = (tuple(output.args[0][len(written) :]),)
         module.recompile()
-        return Graph(module), set(written)
+        graph = Graph(module)
+        if isinstance(self.program, TrainingProgram):
+            return graph, self.program.finish_trace(graph, set(written))
+        return graph, set(written)
 
     def conditions(self) -> list[Condition]:
         """Everything that has been assumed about the sizes so far."""

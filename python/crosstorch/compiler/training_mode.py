@@ -1,10 +1,20 @@
 """Finds the layers that were exported in training mode."""
 
+from abc import ABC, abstractmethod
+
 from torch.fx import Node
 
 from ..errors import BadInput
-from .graph import arguments_of, calls_in, name_of, source_line
+from .graph import Graph, arguments_of, calls_in, name_of, source_line
 from .load import Program
+
+
+class TrainingProgram(Program, ABC):
+    """A program that computes gradients. It may have layers in training mode."""
+
+    @abstractmethod
+    def finish_trace(self, graph: Graph, written: set[int]) -> set[int]:
+        """Rewrites the graph of a trace that writes these stored tensors, and returns all that are to be state."""
 
 
 def training_layer(node: Node) -> str | None:
@@ -24,6 +34,8 @@ def training_layer(node: Node) -> str | None:
 
 
 def refuse_training_mode(program: Program) -> None:
+    if isinstance(program, TrainingProgram):
+        return
     for node in calls_in(program.module):
         if layer := training_layer(node):
             place = f" ({source_line(node)})" if source_line(node) else ""

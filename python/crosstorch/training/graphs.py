@@ -1,0 +1,54 @@
+"""Reading and copying the graph of an exported program."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch.export.graph_signature import InputKind, OutputKind
+from torch.fx import GraphModule, Node
+
+from ..compiler.load import Program
+
+
+def copied(module: GraphModule) -> GraphModule:
+    graph = torch.fx.Graph()
+    graph.output(graph.graph_copy(module.graph, {}))
+    result = GraphModule(module, graph)
+    for name, child in list(result.named_children()):
+        if isinstance(child, GraphModule):
+            setattr(result, name, copied(child))
+    return result
+
+
+def placeholders_of(program: Program, module: GraphModule | None = None) -> list[tuple[Any, Node]]:
+    """Each input's spec with its node, in the program's module or in a copy of that."""
+    nodes = (module or program.module).graph.find_nodes(op="placeholder")
+    return list(zip(program.signature.input_specs, nodes, strict=True))
+
+
+def input_nodes(program: Program, module: GraphModule | None = None) -> list[Node]:
+    return [node for spec, node in placeholders_of(program, module) if spec.kind == InputKind.USER_INPUT]
+
+
+def output_nodes(program: Program) -> list[Any]:
+    """One item for each result of Program.call."""
+    pairs = zip(program.signature.output_specs, program.module.graph.output_node().args[0], strict=True)
+    return [each for spec, each in pairs if spec.kind == OutputKind.USER_OUTPUT and not isinstance(each, str | None)]
+
+
+def reached_from(sources: Iterable[Node]) -> set[Node]:
+    reached, pending = set(), list(sources)
+    while pending:
+        if (node := pending.pop()) not in reached:
+            reached.add(node)
+            pending += node.users
+    return reached
+
+
+def set_argument(node: Node, name: str, value: Any) -> None:
+    target: Any = node.target
+    position = [each.name for each in target._schema.arguments].index(name)
+    if position < len(node.args):
+        node.update_arg(position, value)
+    else:
+        node.update_kwarg(name, value)
