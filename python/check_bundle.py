@@ -27,13 +27,18 @@ def check(file: Path) -> dict[str, Any]:
         comparison: Comparison = QuantizedComparison(folder, request.tolerance, **json.loads(settings.read_bytes()))
     else:
         comparison = Comparison(folder, request.tolerance, rerun)
-    return {
+    result = {
         "status": "ok",
         "mismatches": comparison.mismatches,
         "outputs": comparison.outputs,
         "largest_difference": comparison.largest_difference,
         "shortfall": comparison.shortfall,
     }
+    if request.training:
+        from crosstorch.training.check import check_training
+
+        check_training(request, result)
+    return result
 
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ class Request:
     compiler: list[str]
     # "small", "libtorch" or "torchscript".
     runtime: str = "libtorch"
+    # With --train: loss, optimizer and trainable.
+    training: dict[str, Any] | None = None
     # The content of runtime/operators.toml. Only the small runtime needs it.
     operators: dict[str, Any] = field(default_factory=dict)
     # The Python modules that register a TorchScript model's operators.

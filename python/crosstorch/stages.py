@@ -11,6 +11,8 @@ from .compiler.operators import Operators
 from .errors import BadInput, Unsupported, reason_of
 from .quantize.quantizer import Quantizer
 from .request import Request
+from .training.setup import Setup
+from .training.stage import TrainingStage
 from .verify.calls import Subject, write_calls
 from .verify.inputs import image_layout, read_array
 from .verify.reference import ExportedReference, Reference, ScriptReference
@@ -27,6 +29,8 @@ def open_reference(request: Request, programs: list[Program] | None = None) -> R
         for name in request.imports:
             importlib.import_module(name)
         return ScriptReference(request.entries[0].file)
+    if request.training and not programs:
+        programs = Setup(load_programs(request), request.training).inference
     model = json.loads((request.folder / "model.json").read_text(encoding="utf-8"))
     written = {
         entry["name"]: [index for index, each in enumerate(entry["inputs"]) if each["written"]]
@@ -47,13 +51,17 @@ def compile_exported(request: Request) -> dict[str, Any]:
     pairs = zip(programs, request.entries, strict=True)
     runs = request.check or request.quantization.is_asked_for
     inputs = [given_inputs(program, entry.inputs) if runs or entry.inputs else [] for program, entry in pairs]
+    if training := request.training and TrainingStage(request, programs):
+        programs, inputs = training.inference, list(map(training.inputs_of, training.inference))
     compiler = Compiler(
-        programs, request.compiler, Operators(request.operators) if request.runtime == "small" else None
+        programs + ([training.step] if training else []),
+        request.compiler,
+        Operators(request.operators) if request.runtime == "small" else None,
     )
     quantizer = Quantizer(request.quantization, compiler)
     try:
         quantizer.choose_precisions(inputs)
-        entries = compiler.compile(request.folder)
+        entries = compiler.compile(request.folder)[: len(programs)]
     except (BadInput, Unsupported, OSError, MemoryError):
         raise
     except Exception as error:
@@ -73,6 +81,8 @@ def compile_exported(request: Request) -> dict[str, Any]:
         result["checked"] = write_calls(
             request.check, open_reference(request, programs), subjects, bool(compiler.state), quantized
         )
+    if training:
+        training.add_to(result)
     return result
 
 

@@ -171,6 +171,13 @@ class Bundler {
   bool has_loader_ = false;
 };
 
+// A launcher starts the program whose name is its own with ".bin", so it is copied and not linked.
+void add_other_name(const std::string& name, const std::string& program, const fs::path& draft) {
+  bool has_launcher = present(draft / (program + ".bin"));
+  if (has_launcher) copy_entry(draft / program, draft / name);
+  make_link(draft / (has_launcher ? name + ".bin" : name), has_launcher ? program + ".bin" : program);
+}
+
 void add_extra_files(const Overlay& files, const fs::path& draft) {
   for (const auto& [path, origin] : files) {
     if (!stays_inside(path) || path == kBundleRecord || present(draft / path))
@@ -213,6 +220,7 @@ Bundle make_bundle(const Sdk& sdk, const BundleRequest& request, Progress& progr
   if (std::string problem = page_size_problem({entries.begin(), entries.end()}, arch.large_page); !problem.empty())
     progress.note(fmt::format("{}; {}", problem, arch.page_help));
   bundle.files = bundler.write(output.draft(), output.debug_draft(), request.ships_all_licenses);
+  for (const auto& name : request.other_names) add_other_name(name, bundler.contents().program().name, output.draft());
   add_extra_files(request.extra_files, output.draft());
   bundle.bytes = tree_bytes(output.draft());
   output.install(request.check);

@@ -16,6 +16,7 @@ struct BundleRequest {
   Strings opened;                   // The names and files of --dlopen.
   std::string glibc;                // The device's glibc version, if it is known.
   bool keep_debug = true;           // Whether the stripped debug information goes to a folder NAME.debug.
+  Strings other_names;              // Further names that start the program. It can tell them apart by argv[0].
   Overlay extra_files;              // Further files to copy into the bundle, by their path in it.
   bool ships_all_licenses = false;  // For a program that links the SDK's packages statically.
   // If set, it gets the complete bundle as a draft folder. If it throws, the older bundle stays as it is.

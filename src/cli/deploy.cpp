@@ -8,6 +8,7 @@
 #include "cli/json.hpp"
 #include "cli/quantize.hpp"
 #include "cli/terminal.hpp"
+#include "cli/training.hpp"
 #include "device/runner.hpp"
 
 namespace crosstorch {
@@ -25,6 +26,7 @@ struct DeployFlags {
   bool library = false;
   bool json = false;
   QuantizeFlags quantize;
+  TrainingOptions training;
   BuildOptions build;
 };
 
@@ -54,6 +56,8 @@ DeployRequest deploy_request(const DeployFlags& flags) {
   if (!RE2::FullMatch(flags.name, R"([A-Za-z]\w{0,99})")) {
     throw bad_input(fmt::format("--name takes a C identifier, not '{}'", flags.name));
   }
+  if (flags.training.is_wanted && quantization_of(flags.quantize, flags.libtorch).is_asked_for)
+    throw bad_input("--train needs float weights, so it cannot go with --quantize, --calibrate or --snr");
   Request sdk = sdk_options(flags);
   // The key `slim` is for `build`. No deploy needs a slim SDK.
   sdk.is_slim = false;
@@ -64,6 +68,7 @@ DeployRequest deploy_request(const DeployFlags& flags) {
           .runtime = runtime_choice(flags),
           .is_library = flags.library,
           .name = flags.name,
+          .training = checked_training(flags.training, flags.libtorch),
           .on = flags.on,
           .tolerance = flags.tolerance,
           .quantization = quantization_of(flags.quantize, flags.libtorch),
@@ -113,6 +118,7 @@ void print_deployment(const Deployment& result, const DeployFlags& flags) {
   std::string use = flags.library ? fmt::format("import {} in Python or build a program", flags.name) : "run";
   fmt::print("copy {} to the board, {}and {}: {}\n", flags.output, fs::is_directory(result.output) ? "" : "unpack it, ",
              use, board_command(result, flags));
+  if (flags.training.is_wanted) print_training(result.training, flags.library);
 }
 
 void print_deployment_as_json(const Deployment& result, const DeployFlags& flags) {
@@ -141,6 +147,7 @@ void print_deployment_as_json(const Deployment& result, const DeployFlags& flags
                   {"largest_difference", result.ran_on.empty() ? Json() : Json(result.check.largest_difference)},
                   {"outputs", outputs},
                   {"quantization", quantization_as_json(result)},
+                  {"training", training_as_json(result.training)},
                   {"command", board_command(result, flags)}});
 }
 
@@ -174,6 +181,7 @@ void add_deploy(Arguments& program) {
       .optional("--tolerance", "SHARE", flags->tolerance,
                 "The difference allowed, as a share of an output's typical magnitude");
   add_quantize_options(command, flags->quantize);
+  add_training_options(command, flags->training);
   add_build_options(command, flags->build);
   command.flag("--json", flags->json, "Print JSON").action([flags] { return run_deploy(*flags); });
 }

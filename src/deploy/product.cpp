@@ -12,6 +12,7 @@ Bundle bundle_infer(const ProductRequest& request, const fs::path& output, const
                          .output = output,
                          .glibc = request.glibc,
                          .keep_debug = false,
+                         .other_names = request.other_names,
                          .extra_files = request.files,
                          .ships_all_licenses = request.links_statically,
                          .check = request.check};

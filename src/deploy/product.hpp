@@ -14,6 +14,7 @@ struct ProductRequest {
   std::string glibc;
   Overlay files;                  // The weights and further notices, by their path in the product.
   bool links_statically = false;  // The code of all the SDK's packages is in the product, so all their notices ship.
+  Strings other_names;            // Of infer.
   // It gets a bundle that runs the model. If it throws, an older product stays as it is.
   std::function<void(const fs::path& bundle)> check;
 };

@@ -77,6 +77,7 @@ Stages::Stages(const StageRequest& request, Python python, const DataFolders& da
                  {"folder", request.compiled.native()}};
   for (const auto& entry : request.entries) fields["entries"].push_back(entry_request(entry, folder_.path()));
   if (request.runtime == kSmallRuntime) fields["operators"] = operator_table(data);
+  if (request.training.is_wanted) fields["training"] = training_request(request.training);
   if (request.checks) fields["check"] = folder_.path().native();
   if (!request.tolerance.empty()) fields["tolerance"] = std::stod(request.tolerance);
   fields["quantization"] = quantization_request(request.quantization, folder_.path());
@@ -87,11 +88,8 @@ CompileResult Stages::compile() const {
   Command command = python_.command({scripts_ / "compile_model.py", folder_.path() / "request.json"});
   Json result = run_stage(command, folder_.path(), log_, "compiling the model in Python");
   Strings notices = result.value("notices", Strings{});
-  return {result.value("notes", Strings{}),
-          result.value("images", false),
-          {notices.begin(), notices.end()},
-          result.value("checked", ""),
-          read_quantization_report(result)};
+  return {result.value("notes", Strings{}), result.value("images", false),    {notices.begin(), notices.end()},
+          result.value("checked", ""),      read_quantization_report(result), read_training_summary(result)};
 }
 
 CheckResult Stages::check(const fs::path& bundle, const Sdk& sdk, BundleRunner& runner, double timeout_seconds) const {

@@ -5,6 +5,7 @@
 #include "deploy/entry_points.hpp"
 #include "deploy/python.hpp"
 #include "deploy/quantization.hpp"
+#include "deploy/training.hpp"
 
 namespace crosstorch {
 
@@ -23,6 +24,7 @@ struct StageRequest {
   std::string tolerance;  // Replaces the defaults unless it is empty.
   fs::path log;
   Quantization quantization;
+  TrainingOptions training;
 };
 
 // The model calls operators that the small runtime lacks. The message has the lines of the model that call them.
@@ -39,6 +41,7 @@ struct CompileResult {
   std::vector<fs::path> notices;  // The licence of the torch whose headers the code includes.
   std::string checked;            // What the calls of the check cover.
   std::optional<QuantizationReport> quantization;
+  TrainingSummary training;
 };
 
 struct OutputComparison {

@@ -41,7 +41,7 @@ class Deployer {
     progress_.begin("compiling the model for " + target.name);
     Strings compiler = sdk ? Strings{sdk->folder / "bin/crosstorch-c++"} : compiler_for(target);
     Stages stages({entries_, runtime, compiler, extensions_, folder / "compiled", runner_.has_value(),
-                   request_.tolerance, log_, quantization_},
+                   request_.tolerance, log_, quantization_, request_.training},
                   python, data_, store_);
     CompileResult compiled = stages.compile();
     for (const auto& note : compiled.notes) progress_.note(note);
@@ -56,7 +56,8 @@ class Deployer {
                       .torch = releases.at(settings_.package),
                       .has_small_runtime = is_small,
                       .checked = compiled.checked,
-                      .quantization = compiled.quantization};
+                      .quantization = compiled.quantization,
+                      .training = compiled.training};
     build_and_install(runtime, stages, compiled, *sdk, result);
     fs::remove(log_);
     return result;
@@ -137,6 +138,7 @@ class Deployer {
                                     sdk, data_, progress_);
     ProductRequest product{program, request_.output, request_.sdk.glibc};
     product.links_statically = runtime == kSmallRuntime || compiled.takes_images;
+    if (request_.training.is_wanted) product.other_names = {"train"};
     if (is_compiled) product.files[request_.name + ".weights"] = model / "model.weights";
     for (const auto& notice : compiled.notices) product.files["licenses/torch-headers" / notice.filename()] = notice;
     if (runner_) {
@@ -207,6 +209,7 @@ Deployment deploy_model(const DeployRequest& request, const DataFolders& data, P
       throw bad_input(fmt::format("a quantised model has the slim runtime, which lacks {}", lacking.what()),
                       "export the model with torch.export, and do any part that is missing outside it");
     }
+    if (request.training.is_wanted) throw cannot_train(lacking.what());
     if (request.is_library) {
       throw bad_input(fmt::format("a library has the slim runtime, which lacks {}", lacking.what()),
                       "do that part outside the model, or link the model with libtorch by crosstorch_add_model");

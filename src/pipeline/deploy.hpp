@@ -16,6 +16,7 @@ struct DeployRequest {
   RuntimeChoice runtime = RuntimeChoice::kSmallIfPossible;
   bool is_library = false;
   std::string name = "model";
+  TrainingOptions training;
   std::string on;
   std::string tolerance;
   Quantization quantization;
@@ -36,6 +37,7 @@ struct Deployment {
   std::string checked;  // What the calls of the check cover.
   CheckResult check;
   std::optional<QuantizationReport> quantization;
+  TrainingSummary training;
   std::string status;  // As that of an SDK: proven, linked or unverified.
   std::optional<BoardTiming> timing;
 };

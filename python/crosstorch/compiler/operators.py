@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from ..training.results import TRAINING_RESULTS
 from .quantized_results import QUANTIZED_RESULTS
 
 HANDLE = "AtenTensorHandle"
@@ -81,6 +82,7 @@ def resize_antialiased(input: torch.Tensor, size: int, *_: object) -> torch.Tens
 
 # These give the shape and the strides of each result.
 RESULTS: dict[str, Callable[..., torch.Tensor]] = {
+    **TRAINING_RESULTS,
     "fused_convolution": fused_convolution,
     "fused_linear": fused_linear,
     "fused_attention": fused_attention,
