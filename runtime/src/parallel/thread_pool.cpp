@@ -4,15 +4,16 @@
 
 namespace crosstorch::runtime {
 
-ThreadPool::ThreadPool(int size) : size_(size) {
-  const auto work = [this] {
+ThreadPool::ThreadPool(int size) : size_(size), ranges_(size) {
+  const auto work = [this](int thread) {
     while (!is_stopping_) {
-      take_tasks();
-      idle_workers_.wait_until([this] { return unclaimed_ > 0 || is_stopping_; });
+      const unsigned seen = jobs_;
+      take_tasks(thread);
+      idle_workers_.wait_until([&] { return jobs_ != seen || is_stopping_; });
     }
   };
   try {
-    for (int index = 1; index < size; ++index) workers_.emplace_back(work);
+    for (int thread = 1; thread < size; ++thread) workers_.emplace_back([=] { work(thread); });
   } catch (...) {
     stop();
     throw;
@@ -36,24 +37,31 @@ void ThreadPool::run(int64_t count, const void* task, Call call) {
   call_ = call;
   count_ = count;
   unfinished_ = count;
-  unclaimed_ = count;
+  for (int range = 0; range < size_; ++range) ranges_[range].unclaimed = start_of(range + 1) - start_of(range);
+  ++jobs_;
   idle_workers_.notify();
-  take_tasks();
+  take_tasks(0);
   caller_.wait_until([this] { return unfinished_ == 0; });
   if (has_failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 // A thread that is late by a whole job claims a task of the current job, since it reads the job only after the claim.
-void ThreadPool::take_tasks() noexcept {
-  for (int64_t left = unclaimed_; left > 0; left = unclaimed_) {
-    if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-    try {
-      call_(task_, count_ - left);
-    } catch (...) {
-      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+void ThreadPool::take_tasks(int thread) noexcept {
+  int64_t finished = 0;
+  for (int step = 0; step < size_; ++step) {
+    const int range = (thread + step) % size_;
+    std::atomic<int64_t>& unclaimed = ranges_[range].unclaimed;
+    for (int64_t left = unclaimed; left > 0; left = unclaimed) {
+      if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
+      try {
+        call_(task_, start_of(range + 1) - left);
+      } catch (...) {
+        if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+      }
+      ++finished;
     }
-    if (--unfinished_ == 0) caller_.notify();
   }
+  if (finished > 0 && (unfinished_ -= finished) == 0) caller_.notify();
 }
 
 }  // namespace crosstorch::runtime

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <new>
 
+#include "platform/pages.hpp"
+
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #else
@@ -13,13 +15,29 @@
 namespace crosstorch::runtime {
 namespace {
 
-constexpr std::align_val_t kAlignment{64};
+constexpr std::size_t kAlignment = 64;
+constexpr std::size_t kLargeBlock = 2 << 20;
 
-Block new_block(std::size_t size) { return Block(static_cast<std::byte*>(::operator new(size, kAlignment))); }
+Block new_block(std::size_t size, std::size_t alignment = kAlignment) {
+  return {static_cast<std::byte*>(::operator new(size, std::align_val_t{alignment})), {alignment}};
+}
+
+// A block that fills more than half of a huge page gets whole ones.
+std::size_t capacity_for(std::size_t size) {
+  return size > kLargeBlock / 2 && size < SIZE_MAX / 2 ? (size + kLargeBlock - 1) / kLargeBlock * kLargeBlock : size;
+}
+
+Block new_pooled_block(std::size_t capacity) {
+  Block block = new_block(capacity, capacity >= kLargeBlock ? kLargeBlock : kAlignment);
+  prefer_huge_pages(block.get(), capacity);
+  return block;
+}
 
 }  // namespace
 
-void BlockDeleter::operator()(std::byte* block) const noexcept { ::operator delete(block, kAlignment); }
+void BlockDeleter::operator()(std::byte* block) const noexcept {
+  ::operator delete(block, std::align_val_t{alignment});
+}
 
 BufferPool::Position BufferPool::take(std::size_t size) {
   const std::lock_guard lock(mutex_);
@@ -30,11 +48,13 @@ BufferPool::Position BufferPool::take(std::size_t size) {
     if (fits && (best == idle_.end() || entry->capacity <= best->capacity)) best = entry;
   }
   if (best == idle_.end()) {
-    const std::size_t needed = used_bytes_ + size;
+    const std::size_t capacity = capacity_for(size);
+    const std::size_t needed = used_bytes_ + capacity;
     for (; !idle_.empty() && (needed + idle_bytes_) / 2 > std::max(peak_bytes_, needed); idle_.pop_front()) {
       idle_bytes_ -= idle_.front().capacity;
     }
-    best = used_.insert(used_.end(), {new_block(size), size, true});
+    best = used_.insert(used_.end(), {new_pooled_block(capacity), capacity, true});
+    ASAN_POISON_MEMORY_REGION(best->block.get() + size, capacity - size);
   } else {
     idle_bytes_ -= best->capacity;
     used_.splice(used_.end(), idle_, best);

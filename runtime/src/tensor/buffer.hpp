@@ -13,6 +13,8 @@ inline constexpr std::size_t kPadding = 64;
 
 struct BlockDeleter {
   void operator()(std::byte* block) const noexcept;
+
+  std::size_t alignment;
 };
 using Block = std::unique_ptr<std::byte, BlockDeleter>;
 
