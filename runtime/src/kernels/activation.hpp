@@ -2,15 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
 #include "kernels/microkernels.hpp"
 
 namespace crosstorch::runtime {
-
-inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
-inline constexpr Clamp kNoClamp = {-kInfinity, kInfinity};
 
 // The output is clamped, and then goes through the function. NaN and the infinities give what they give in torch.
 class Activation {

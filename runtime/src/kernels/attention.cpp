@@ -1,6 +1,7 @@
 #include "kernels/attention.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -24,26 +25,50 @@ struct Head {
   float scale;
 };
 
+// Scales the scores and adds the mask. Returns the largest score, or NaN if one is NaN or plus infinity.
+float scale_scores(float* scores, int64_t count, float scale, const float* mask) {
+  // Each step would wait for the one before it with a single vector of results.
+  std::array<Floats, 2> largest = {splat(-kInfinity), splat(-kInfinity)};
+  decltype(Floats{} < Floats{}) is_defined = Floats{} == Floats{};
+  int64_t key = 0;
+  for (; key + 2 * kLanes <= count; key += 2 * kLanes) {
+    for (int half = 0; half < 2; ++half) {
+      Floats values = load(scores + key + half * kLanes) * scale;
+      if (mask != nullptr) values += load(mask + key + half * kLanes);
+      store(scores + key + half * kLanes, values);
+      largest[half] = at_least(values, largest[half]);
+      is_defined &= values < kInfinity;
+    }
+  }
+  float result = __builtin_reduce_max(at_least(largest[0], largest[1]));
+  bool all_defined = __builtin_reduce_and(is_defined) != 0;
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (; key < count; ++key) {
+    scores[key] = scores[key] * scale + (mask == nullptr ? 0 : mask[key]);
+    result = std::max(result, scores[key]);
+    all_defined &= scores[key] < kInfinity;
+  }
+  return all_defined ? result : std::nanf("");
+}
+
 // Turns one query's products with the keys into weights, and returns the factor that makes their sum 1.
 float to_weights(const Head& head, int64_t query, float* scores) {
   const int64_t keys = head.key.rows;
   const int64_t visible = head.is_causal ? std::min(query + 1, keys) : keys;
-  const float scale = head.scale;
-  if (head.mask) {
-    const float* mask = head.mask->row(query);
-    const int64_t stride = head.mask->column_stride;
-    for (int64_t key = 0; key < visible; ++key) scores[key] = scores[key] * scale + mask[key * stride];
-  } else {
-    for (int64_t key = 0; key < visible; ++key) scores[key] *= scale;
+  const float* mask = head.mask ? head.mask->row(query) : nullptr;
+  float scale = head.scale;
+  if (mask != nullptr && head.mask->column_stride != 1) {
+    for (int64_t key = 0; key < visible; ++key)
+      scores[key] = scores[key] * scale + mask[key * head.mask->column_stride];
+    scale = 1;
+    mask = nullptr;
   }
   std::fill(scores + visible, scores + keys, 0.0F);
-  int is_undefined = 0;
-  for (int64_t key = 0; key < visible; ++key) is_undefined |= scores[key] < kInfinity ? 0 : 1;
-  const float largest = largest_of(visible, scores);
-  if (is_undefined == 0 && largest > -kInfinity) return 1 / exponentiate(visible, scores, largest);
+  const float largest = scale_scores(scores, visible, scale, mask);
+  if (largest > -kInfinity) return 1 / exponentiate(visible, scores, largest);
   // torch gives NaN for a score of NaN or infinity, and zeros for a query whose keys are all masked.
   std::fill_n(scores, visible, 0.0F);
-  return is_undefined == 0 ? 1 : std::nanf("");
+  return std::isnan(largest) ? largest : 1;
 }
 
 // The right side of a head's products.
@@ -75,7 +100,7 @@ void attend(BufferPool* pool, const Head& head, int64_t first, int64_t end) {
   const bool is_packed = head.query.rows > kFewRows;
   const HeadOperand keys(pool, head.key.transposed(), is_packed);
   const HeadOperand values(pool, head.value, is_packed);
-  const int64_t step = std::min(4 * tallest_tile(), end - first);
+  const int64_t step = std::min(8 * tallest_tile(), end - first);
   const Tensor buffer = empty(pool, {step, head.key.rows});
   std::vector<float> factors(step);
   for (; first < end; first += step) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "base/error.hpp"
 #include "kernels/packed_filter.hpp"
@@ -55,7 +56,7 @@ WindowAxis select_phase(const ConvolutionOptions& options, int axis, int64_t pha
 }
 
 Tensor convolution_2d(Context& context, const Tensor& input, const Tensor& weight, const Tensor* bias,
-                      const ConvolutionOptions& options, const Activation& activation) {
+                      const ConvolutionOptions& options, const Activation& activation, const Tensor* addend) {
   const Tensor filter = filter_of(weight, options);
   const int64_t channels = options.groups * filter.sizes[1];
   require(input.sizes[1] == options.groups * filter.sizes[4], "the input's channels do not match the weight");
@@ -70,7 +71,10 @@ Tensor convolution_2d(Context& context, const Tensor& input, const Tensor& weigh
   if (!options.is_transposed) {
     const WindowAxis vertical = {-options.padding[0], options.stride[0], options.dilation[0]};
     const WindowAxis horizontal = {-options.padding[1], options.stride[1], options.dilation[1]};
-    convolve_window(context, {pixels, filter, bias, activation, {vertical, horizontal}, output});
+    std::optional<Tensor> terms;
+    if (addend != nullptr) terms = contiguous(context.pool(), addend->expand(result.sizes).permute({0, 2, 3, 1}));
+    convolve_window(
+        context, {pixels, filter, bias, activation, {vertical, horizontal}, output, terms ? terms->floats() : nullptr});
     return result;
   }
   for (int64_t y = 0; y < std::min(options.stride[0], output.sizes[1]); ++y) {
@@ -88,14 +92,16 @@ Tensor convolution_2d(Context& context, const Tensor& input, const Tensor& weigh
 }  // namespace
 
 Tensor convolution(Context& context, const Tensor& input, const Tensor& weight, const Tensor* bias,
-                   ConvolutionOptions options, const Activation& activation) {
+                   ConvolutionOptions options, const Activation& activation, const Tensor* addend) {
   const size_t rank = input.sizes.size();
   require((rank == 3 || rank == 4) && weight.sizes.size() == rank,
           "only convolutions in one or two dimensions are supported", Cause::kUnsupported);
-  if (rank == 4) return convolution_2d(context, input, weight, bias, options, activation);
+  require(addend == nullptr || (rank == 4 && options.groups == 1 && !options.is_transposed && weight.numel() > 0),
+          "this convolution takes no addend", Cause::kUnsupported);
+  if (rank == 4) return convolution_2d(context, input, weight, bias, options, activation, addend);
   options.stride[0] = options.dilation[0] = 1;
   options.padding[0] = options.output_padding[0] = 0;
-  Tensor result = convolution_2d(context, input.unsqueeze(2), weight.unsqueeze(2), bias, options, activation);
+  Tensor result = convolution_2d(context, input.unsqueeze(2), weight.unsqueeze(2), bias, options, activation, nullptr);
   result.sizes.erase(result.sizes.begin() + 2);
   result.strides.erase(result.strides.begin() + 2);
   return result;

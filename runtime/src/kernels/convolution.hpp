@@ -21,8 +21,10 @@ struct ConvolutionOptions {
   int64_t groups;
 };
 
-// torch.convolution and then the activation. The bias may be null. The result is channels-last.
+// torch.convolution, plus the addend, and then the activation. The bias may be null. The result is channels-last.
+// The addend is null, or has the result's sizes; the convolution then has one group and two dimensions, and is not
+// transposed.
 Tensor convolution(Context& context, const Tensor& input, const Tensor& weight, const Tensor* bias,
-                   ConvolutionOptions options, const Activation& activation);
+                   ConvolutionOptions options, const Activation& activation, const Tensor* addend = nullptr);
 
 }  // namespace crosstorch::runtime

@@ -33,25 +33,142 @@ template <int Count>
       sums[index] += load(values + index * kLanes) * load(factors + index * kLanes);
     }
   }
-  const Floats lowest = Floats{} + clamp.lowest;
-  const Floats highest = Floats{} + clamp.highest;
   for (int index = 0; index < Count; ++index) {
-    const Floats raised = lowest > sums[index] ? lowest : sums[index];
-    store(output + index * kLanes, highest < raised ? highest : raised);
+    store(output + index * kLanes, at_most(at_least(sums[index], splat(clamp.lowest)), splat(clamp.highest)));
   }
+}
+
+constexpr int kPixelsAtOnce = 4;
+constexpr int64_t kMostRowsOfTaps = 7;
+
+// Neighbouring pixels of one output row, which share their weights and most of their inputs.
+struct PixelGroup {
+  const float* const* inputs;  // For each row of taps, a pointer to each pixel that the group reads.
+  int64_t rows;
+  const float* panels;
+  int64_t first_tap;
+  int64_t panel_floats;
+  int64_t channels;  // A multiple of the lanes.
+  Clamp clamp;
+  float* output;
+  int64_t output_stride;
+};
+
+template <int Columns, int Stride, int Count>
+[[gnu::always_inline]] inline void compute_channels(const PixelGroup& group, int64_t channel) {
+  constexpr int kSpan = (kPixelsAtOnce - 1) * Stride + Columns;
+  constexpr uint64_t kWidth = kDepthwisePanel.width;
+  const float* weights = group.panels + channel / kWidth * group.panel_floats + channel % kWidth;
+  std::array<Floats, kPixelsAtOnce * Count> sums;
+#pragma unroll
+  for (int index = 0; index < kPixelsAtOnce * Count; ++index) sums[index] = load(weights + index % Count * kLanes);
+  weights += (1 + group.first_tap) * kWidth;
+  const float* const* inputs = group.inputs;
+#pragma nounroll
+  for (int64_t row = 0; row < group.rows; ++row, inputs += kSpan, weights += Columns * kWidth) {
+#pragma unroll
+    for (int place = 0; place < kSpan; ++place) {
+#pragma unroll
+      for (int index = 0; index < kPixelsAtOnce * Count; ++index) {
+        const int column = place - index / Count * Stride;
+        const int64_t lane = index % Count * kLanes;
+        if (column < 0 || column >= Columns) continue;
+        sums[index] += load(inputs[place] + channel + lane) * load(weights + column * kWidth + lane);
+      }
+    }
+  }
+#pragma unroll
+  for (int index = 0; index < kPixelsAtOnce * Count; ++index) {
+    store(group.output + index / Count * group.output_stride + channel + index % Count * kLanes,
+          at_most(at_least(sums[index], splat(group.clamp.lowest)), splat(group.clamp.highest)));
+  }
+}
+
+template <int Columns, int Stride>
+void compute_group(const PixelGroup& given) {
+  const PixelGroup group = given;  // The compiler knows that the outputs do not overlap this copy.
+  int64_t channel = 0;
+  for (; channel + 2 * kLanes <= group.channels; channel += 2 * kLanes)
+    compute_channels<Columns, Stride, 2>(group, channel);
+  if (channel < group.channels) compute_channels<Columns, Stride, 1>(group, channel);
+}
+
+using GroupKernel = void (*)(const PixelGroup&);
+
+// Null if there is none for the window.
+GroupKernel group_kernel_for(const Window& window) {
+  const Shape& filter = window.filter.sizes;
+  const WindowAxis& along = window.axes[1];
+  if (along.dilation != 1 || along.stride > 2 || filter[0] % kLanes != 0 || filter[2] > kMostRowsOfTaps) return nullptr;
+  if (filter[3] == 3) return along.stride == 1 ? compute_group<3, 1> : compute_group<3, 2>;
+  if (filter[3] == 5) return along.stride == 1 ? compute_group<5, 1> : compute_group<5, 2>;
+  return filter[3] == 7 && along.stride == 1 ? compute_group<7, 1> : nullptr;
 }
 
 class DepthwiseRows {
  public:
-  DepthwiseRows(const Window& window, const PackedFilter& filter)
-      : window_(window), filter_(filter), input_(window.input.floats()), panels_(filter.panels(0, 0)) {}
+  DepthwiseRows(const Window& window, const PackedFilter& filter, const float* zero)
+      : window_(window),
+        filter_(filter),
+        input_(window.input.floats()),
+        zero_(zero),
+        panels_(filter.panels(0, 0)),
+        group_kernel_(group_kernel_for(window)) {}
 
   // Computes the pixels of one output row from `first` to before `end`.
   void compute(int64_t image, int64_t y, int64_t first, int64_t end) {
-    const Shape& in = window_.input.sizes;
     const Tensor& output = window_.output;
-    const auto [vertical, horizontal] = window_.axes;
     float* row = output.floats() + image * output.strides[0] + y * output.strides[1];
+    if (group_kernel_ != nullptr && end - first >= kPixelsAtOnce) {
+      compute_groups(image, y, first, end, row);
+    } else {
+      compute_pixels(image, y, first, end, row);
+    }
+    filter_.finish(0, 0, filter_.outputs(), row + first * output.strides[2], end - first, output.strides[2]);
+  }
+
+ private:
+  void compute_groups(int64_t image, int64_t y, int64_t first, int64_t end, float* output) const {
+    const Shape& in = window_.input.sizes;
+    const auto [vertical, horizontal] = window_.axes;
+    const int64_t columns = window_.filter.sizes[3];
+    const int64_t span = (kPixelsAtOnce - 1) * horizontal.stride + columns;
+    std::array<const float*, kMostRowsOfTaps> lines;
+    std::array<const float*, kMostRowsOfTaps * 11> inputs;
+    PixelGroup group = {inputs.data(),
+                        0,
+                        panels_,
+                        0,
+                        filter_.panel_floats(),
+                        in[3],
+                        filter_.clamp(),
+                        nullptr,
+                        window_.output.strides[2]};
+    for (int64_t row = 0; row < window_.filter.sizes[2]; ++row) {
+      const int64_t from_y = vertical.position(y, row);
+      if (from_y < 0 || from_y >= in[1]) continue;
+      if (group.rows == 0) group.first_tap = row * columns;
+      lines[group.rows++] = input_ + (image * in[1] + from_y) * in[2] * in[3];
+    }
+    const uint64_t width = in[2];
+    for (int64_t next = first; next < end; next += kPixelsAtOnce) {
+      // The last group may compute some pixels again.
+      const int64_t x = std::min(next, end - kPixelsAtOnce);
+      for (int64_t row = 0; row < group.rows; ++row) {
+#pragma clang loop unroll(disable) vectorize(disable)
+        for (int64_t place = 0; place < span; ++place) {
+          const uint64_t from_x = horizontal.position(x, 0) + place;
+          inputs[row * span + place] = from_x < width ? lines[row] + from_x * group.channels : zero_;
+        }
+      }
+      group.output = output + x * group.output_stride;
+      group_kernel_(group);
+    }
+  }
+
+  void compute_pixels(int64_t image, int64_t y, int64_t first, int64_t end, float* output) {
+    const Shape& in = window_.input.sizes;
+    const auto [vertical, horizontal] = window_.axes;
     const int64_t line = (image * in[1] + vertical.position(y, 0)) * in[2];
     bool was_inside = false;
     for (int64_t x = first; x < end; ++x) {
@@ -60,12 +177,10 @@ class DepthwiseRows {
       const bool is_inside = std::min(one_end, other_end) >= 0 && std::max(one_end, other_end) < in[2];
       if (!is_inside || !was_inside) list_taps(y, x);
       was_inside = is_inside;
-      compute_pixel((line + one_end) * in[3], row + x * output.strides[2]);
+      compute_pixel((line + one_end) * in[3], output + x * window_.output.strides[2]);
     }
-    filter_.finish(0, 0, in[3], row + first * output.strides[2], end - first, output.strides[2]);
   }
 
- private:
   // Lists the taps that are inside the input.
   void list_taps(int64_t y, int64_t x) {
     const Shape& in = window_.input.sizes;
@@ -105,7 +220,9 @@ class DepthwiseRows {
   const Window& window_;
   const PackedFilter& filter_;
   const float* input_;
+  const float* zero_;
   const float* panels_;
+  GroupKernel group_kernel_;
   std::vector<Tap> taps_;
 };
 
@@ -119,10 +236,15 @@ void convolve_depthwise(Context& context, const Window& window) {
   // Each multiplication needs two loads here, so it takes about four times as long as in a product.
   const int64_t tasks =
       task_count(context, 4 * static_cast<double>(window.output.numel()) * static_cast<double>(filter.taps()));
+  const Tensor zero = empty(context.pool(), {out[3]});
+  std::fill_n(zero.floats(), out[3], 0.0F);
+  // A task has whole rows if there are enough of those.
+  const int64_t unit = out[0] * out[1] >= tasks ? out[2] : 1;
+  const EvenSplit units(pixels / unit, tasks);
   context.threads.run(tasks, [&](int64_t task) {
-    DepthwiseRows rows(window, filter);
-    const int64_t end = pixels * (task + 1) / tasks;
-    for (int64_t pixel = pixels * task / tasks; pixel < end;) {
+    DepthwiseRows rows(window, filter, zero.floats());
+    const int64_t end = units.start(task + 1) * unit;
+    for (int64_t pixel = units.start(task) * unit; pixel < end;) {
       const int64_t line = pixel / out[2];
       const int64_t x = pixel % out[2];
       const int64_t count = std::min(out[2] - x, end - pixel);

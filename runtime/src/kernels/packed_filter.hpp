@@ -12,7 +12,7 @@
 
 namespace crosstorch::runtime {
 
-// A kernel reads all the panels that it is given again for every few rows, so they must fit in the level 2 cache.
+// Weights are packed in slices of about this size, which fit in the level 2 cache.
 inline constexpr int64_t kSliceFloats = 64 * 1024;
 
 class PackedFilter {
@@ -27,6 +27,7 @@ class PackedFilter {
   int64_t taps() const { return view_.sizes[FilterView::kRows] * view_.sizes[FilterView::kColumns]; }
   int64_t inputs() const { return view_.sizes[FilterView::kInputs]; }
   int64_t panel_width() const { return shape_.width; }
+  int64_t panel_floats() const { return panel_floats_; }
   // A multiple of the panels' width, whose weights stay in the cache.
   int64_t outputs_per_slice() const;
   // `first` must be a multiple of the panels' width.
@@ -34,6 +35,7 @@ class PackedFilter {
 
   // A kernel must apply this clamp to its sums, and then call finish() on them.
   Clamp clamp() const { return late_bias_ ? kNoClamp : activation_.clamp(); }
+  bool needs_finish() const { return late_bias_ || activation_.has_function(); }
   // The values are `count` outputs from `first` on, in rows that lie `stride` elements apart.
   void finish(int64_t group, int64_t first, int64_t count, float* values, int64_t rows, int64_t stride) const;
 

@@ -31,14 +31,17 @@ struct Matrix {
 // The last two dimensions of a tensor, at an offset in elements.
 Matrix matrix_of(const Tensor& tensor, int64_t offset = 0);
 
-// In these three, the left matrix and the output have a column stride of 1.
+// In these three, the left matrix and the output have a column stride of 1. An addend has the strides of the output,
+// and is added before the activation.
 
 // Reads the right matrix where it is, and nothing past the end of either. It uses the calling thread.
 void multiply_in_place(const Matrix& left, const Matrix& right, const Matrix& output);
 // The left matrix is padded and has columns, and so has the output. It uses the calling thread.
-void multiply_packed(const Matrix& left, const float* panels, const Matrix& output, Clamp clamp = kNoClamp);
+void multiply_packed(const Matrix& left, const float* panels, const Matrix& output, Clamp clamp = kNoClamp,
+                     const float* addend = nullptr);
 // The left tensor is a padded [groups, rows, inputs], and the output is [groups, rows, outputs].
-void multiply(Context& context, const Tensor& left, const PackedFilter& filter, const Tensor& output);
+void multiply(Context& context, const Tensor& left, const PackedFilter& filter, const Tensor& output,
+              const float* addend = nullptr);
 
 // How many tasks to make of this many multiplications. Several for each thread even out cores of different speeds.
 int64_t task_count(const Context& context, double multiplications);
@@ -52,27 +55,48 @@ struct ProductPart {
   int64_t count;
 };
 
+// The parts of a product whose rows make `tiles` tiles. The inputs of a part's rows stay in the level 2 cache.
+class ProductParts {
+ public:
+  ProductParts(const Context& context, const PackedFilter& filter, int64_t tiles);
+
+  // Each task computes some consecutive parts.
+  EvenSplit tasks() const;
+  ProductPart operator[](int64_t index) const;
+
+ private:
+  const PackedFilter& filter_;
+  int64_t wanted_;
+  EvenSplit tiles_{1, 1};
+  EvenSplit panels_{1, 1};
+};
+
 // Divides a product whose rows make `tiles` tiles among the threads.
 template <typename Compute>
 void for_each_part(Context& context, const PackedFilter& filter, int64_t tiles, const Compute& compute) {
-  const int64_t weights = filter.groups() * filter.outputs() * filter.taps() * filter.inputs();
-  const int64_t wanted =
-      task_count(context, static_cast<double>(tiles * tallest_tile()) * static_cast<double>(weights));
-  // The outputs are divided further than the cache needs only if the rows are too few.
-  const int64_t for_threads = divide_up(filter.outputs(), divide_up(wanted, filter.groups() * tiles));
-  const int64_t step = std::min(filter.outputs_per_slice(), round_up(for_threads, filter.panel_width()));
-  const int64_t slices = divide_up(filter.outputs(), step);
-  const int64_t blocks = std::min(tiles, divide_up(wanted, filter.groups() * slices));
-  const int64_t parts = filter.groups() * slices * blocks;
-  const int64_t tasks = std::min(parts, wanted);
-  context.threads.run(tasks, [&](int64_t task) {
-    for (int64_t part = parts * task / tasks; part < parts * (task + 1) / tasks; ++part) {
-      const int64_t block = part % blocks;
-      const int64_t first = part / blocks % slices * step;
-      compute(ProductPart{part / blocks / slices, tiles * block / blocks, tiles * (block + 1) / blocks, first,
-                          std::min(step, filter.outputs() - first)});
-    }
+  const ProductParts parts(context, filter, tiles);
+  const EvenSplit tasks = parts.tasks();
+  context.threads.run(tasks.parts(), [&](int64_t task) {
+    for (int64_t part = tasks.start(task); part < tasks.start(task + 1); ++part) compute(parts[part]);
   });
+}
+
+// Calls multiply(first, count, panels, prefetch) for each slice of the columns. A slice's panels stay in the cache for
+// all tiles of rows, and meanwhile those load the next slice.
+template <typename Multiply>
+void for_each_slice(int64_t tiles, int64_t columns, const float* panels, int64_t panel_floats,
+                    const Multiply& multiply) {
+  constexpr int64_t kFloatsAtOnce = 8 * 1024;
+  const int64_t width = product_panel_shape().width;
+  const int64_t panels_at_once = std::max<int64_t>(1, kFloatsAtOnce / panel_floats);
+  const uintptr_t step = std::min(kCacheLine, divide_up(kPrefetchInterval * width * int64_t{sizeof(float)}, tiles));
+  for (int64_t first = 0; first < columns; first += panels_at_once * width) {
+    const float* slice = panels + first / width * panel_floats;
+    const int64_t count = std::min(panels_at_once * width, columns - first);
+    const auto start = reinterpret_cast<uintptr_t>(slice);
+    const uintptr_t bytes = panels_at_once * panel_floats * sizeof(float);
+    multiply(first, count, slice, first + count == columns ? Prefetch{start, 0} : Prefetch{start + bytes, step});
+  }
 }
 
 }  // namespace crosstorch::runtime
