@@ -6,13 +6,15 @@ import pytest
 import torch
 import torch.nn.functional as F
 from crosstorch.compiler.graph import name_of, value_of
+from crosstorch.compiler.layer_names import describe_step, marker, record_modules
 from crosstorch.compiler.passes.activations import fuse_activations
 from crosstorch.compiler.passes.adaptive_pooling import pool_any_size
 from crosstorch.compiler.passes.attention import use_runtime_attention
-from crosstorch.compiler.passes.batch_norm import fold_batch_norm
+from crosstorch.compiler.passes.batch_norm import fold_batch_norm, fold_channel_arithmetic
 from crosstorch.compiler.passes.constants import fold_constants, lift_literals
 from crosstorch.compiler.passes.empty_results import skip_empty_results
 from crosstorch.compiler.passes.layers import use_runtime_layers
+from crosstorch.compiler.passes.residuals import fuse_residuals
 from crosstorch.compiler.passes.strides import pin_strides
 from crosstorch.compiler.passes.value_checks import check_values
 from models import Function, calls, graph_of, run
@@ -38,6 +40,51 @@ def test_batch_norm_is_folded_only_into_a_convolution_that_nothing_else_reads():
         fold_batch_norm(graph := graph_of(model, x))
         assert calls(graph).count(NORM) == count
         assert_close(run(graph, x)[0], model(x))
+
+
+@pytest.mark.parametrize(
+    ("shape", "value", "left"), [((4, 1, 1), 2.0, 0), ((1, 4, 1, 1), -1.0, 0), ((4,), 2.0, 2), ((4, 1, 1), math.inf, 2)]
+)
+def test_arithmetic_on_each_channel_is_folded_into_a_convolution(shape, value, left):
+    gain = nn.Parameter(torch.rand(shape) * value)
+    model = Function(lambda m, x: m.gain.sin() + m.layer(x) * m.gain, layer=nn.Conv2d(3, 4, 3, bias=False), gain=gain)
+    fold_channel_arithmetic(graph := graph_of(model, x := torch.randn(1, 3, 6, 6)))
+    assert sum(name in ("aten.mul", "aten.add") for name in calls(graph)) == left
+    assert_close(run(graph, x)[0], model(x), equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("groups", "combine", "fused"),
+    [
+        (1, lambda x, y: (x + y).relu(), (0, math.inf, "")),
+        (1, lambda x, y: y + x, (-math.inf, math.inf, "")),
+        (2, lambda x, y: x + y, None),
+        (1, lambda x, y: x + y.relu(), None),
+        (1, lambda x, y: x[:, :1] + y, None),
+        (1, lambda x, y: (x + y) * y, None),
+        (1, lambda x, y: torch.add(x, y, alpha=2), None),
+    ],
+)
+def test_a_residual_is_fused_only_where_it_is_a_plain_sum(operators, groups, combine, fused):
+    model = Function(lambda m, x: combine(x, m.layer(x)), layer=nn.Conv2d(4, 4, 3, padding=1, groups=groups))
+    use_runtime_layers(graph := graph_of(model, torch.randn(1, 4, 5, 5)))
+    fuse_activations(graph, operators)
+    fuse_residuals(graph, operators)
+    layers = [node.args[-3:] for node in graph.nodes if name_of(node) == "crosstorch.residual_convolution"]
+    assert layers == ([fused] if fused else [])
+    assert ("aten.add" in calls(graph)) == (fused is None)
+
+
+def test_steps_keep_the_names_of_their_modules(operators):
+    name = 'say "é"\\n??/'
+    inner = nn.Sequential(nn.ReLU(), nn.Linear(3, 4))
+    model = Function(lambda m, x: m.parts[name](x).sin(), parts=nn.ModuleDict({name: inner}))
+    record_modules(graph := graph_of(model, torch.randn(2, 3)))
+    use_runtime_layers(graph)
+    layer = only_call(graph, "crosstorch.fused_linear")
+    assert describe_step([layer]) == (f"parts.{name}.1", "linear")
+    assert describe_step(graph.nodes) == ("", "relu, linear, sin")
+    assert marker([layer]).endswith(r'("parts.say \042\303\251\042\134n\077\077/.1", "linear");')
 
 
 def test_constants_are_folded_unless_they_grow():

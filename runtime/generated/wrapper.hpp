@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "model/layer_observer.hpp"
+
 namespace crosstorch::generated {
 
 using namespace torch::aot_inductor;
