@@ -18,8 +18,12 @@ Example = tuple[torch.nn.Module, tuple[torch.Tensor, ...]]
 SENTENCES = ["A small program that runs this model on the board, and gives the same numbers as Python does."]
 
 
+def noise(*shape: int) -> torch.Tensor:
+    return torch.from_numpy(numpy.random.default_rng(1).standard_normal(shape, dtype=numpy.float32))
+
+
 def image() -> torch.Tensor:
-    return torch.from_numpy(numpy.random.default_rng(1).standard_normal((1, 3, 224, 224), dtype=numpy.float32))
+    return noise(1, 3, 224, 224)
 
 
 def resnet18() -> Example:
@@ -53,6 +57,39 @@ def minilm() -> Example:
     return SentenceEncoder(bert), (tokens["input_ids"], tokens["attention_mask"])
 
 
+class Fields(torch.nn.Module):  # type: ignore[misc]
+    """Returns some fields of the result of a model of transformers."""
+
+    def __init__(self, model: torch.nn.Module, *names: str) -> None:
+        super().__init__()
+        self.model = model
+        self.names = names
+
+    def forward(self, values: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        result = self.model(values)
+        return tuple(result[name] for name in self.names)
+
+
+def dinov2() -> Example:
+    import transformers
+
+    return Fields(transformers.AutoModel.from_pretrained("facebook/dinov2-small"), "last_hidden_state"), (image(),)
+
+
+def whisper() -> Example:
+    import transformers
+
+    encoder = transformers.WhisperModel.from_pretrained("openai/whisper-tiny").encoder
+    return Fields(encoder, "last_hidden_state"), (noise(1, 80, 3000) / 2,)
+
+
+def detr() -> Example:
+    import transformers
+
+    model = transformers.DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+    return Fields(model, "logits", "pred_boxes"), (noise(1, 3, 320, 320),)
+
+
 class Detector(torch.nn.Module):  # type: ignore[misc]
     """Scores a box around each cell of ResNet-18's last feature map with its classifier, and keeps the best by nms."""
 
@@ -77,7 +114,9 @@ def detector() -> Example:
     return Detector(), (image(),)
 
 
-MODELS: dict[str, Callable[[], Example]] = {make.__name__: make for make in (resnet18, mobilenetv2, minilm, detector)}
+MODELS: dict[str, Callable[[], Example]] = {
+    make.__name__: make for make in (resnet18, mobilenetv2, minilm, dinov2, whisper, detr, detector)
+}
 
 
 def save(name: str, folder: Path) -> None:
