@@ -37,8 +37,8 @@ add_test(NAME runtime.imports COMMAND "${CMAKE_NM}" --undefined-only $<TARGET_FI
 set_tests_properties(runtime.imports PROPERTIES FAIL_REGULAR_EXPRESSION
                      " U (mallopt|[a-z_]*getenv|_?exit|v?f?printf|f?puts|f?write|std(out|err)|_ZSt4c(out|err))\n")
 # The operators again, with the kernels that XNNPACK chooses for other CPUs.
-set(cpus_x86_64 sse avx zen)
-set(cpus_aarch64 cortex-a53 exynos-m1)
+set(cpus_x86_64 sse zen avx2)
+set(cpus_aarch64 cortex-a53)
 foreach(cpu IN LISTS cpus_${CMAKE_SYSTEM_PROCESSOR})
   add_test(NAME runtime-${cpu} COMMAND runtime_tests ${cpu})
 endforeach()

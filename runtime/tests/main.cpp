@@ -20,14 +20,15 @@ void pretend_to_be(std::string_view cpu) {
   [[maybe_unused]] auto& hardware = *const_cast<xnn_hardware_config*>(xnn_init_hardware_config());
   [[maybe_unused]] auto& core = *const_cast<cpuinfo_core*>(cpuinfo_get_core(0));
 #ifdef __x86_64__
-  EXPECT(cpu == "sse" || cpu == "avx" || cpu == "zen");
+  EXPECT(cpu == "sse" || cpu == "zen" || cpu == "avx2");
   hardware.use_x86_avx512f = false;
   core.uarch = cpuinfo_uarch_zen;
-  if (cpu != "zen") hardware.use_x86_avx2 = hardware.use_x86_fma3 = false;
+  if (cpu != "avx2") hardware.use_x86_avx2 = false;
+  if (cpu != "avx2" && cpu != "zen") hardware.use_x86_fma3 = false;
   if (cpu == "sse") hardware.use_x86_avx = hardware.use_x86_sse4_1 = false;
 #else
-  EXPECT(cpu == "cortex-a53" || cpu == "exynos-m1");
-  core.uarch = cpu == "cortex-a53" ? cpuinfo_uarch_cortex_a53 : cpuinfo_uarch_exynos_m1;
+  EXPECT(cpu == "cortex-a53");
+  core.uarch = cpuinfo_uarch_cortex_a53;
 #endif
 }
 

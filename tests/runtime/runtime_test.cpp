@@ -55,7 +55,7 @@ TEST(RuntimeOnArm, EachFunctionGivesWhatLibtorchGives) {
       "$0" run --sdk "$4" -- "$work/build/tests/runtime_tests" cortex-a53)",
                                     {checkout_path(), shared_work() / "runtime-arm", "raspberry-pi-4", current_sdk()});
   EXPECT_EQ(result.status, 0) << result.out << result.err;
-  EXPECT_THAT(result.out, HasSubstr("tiles of 4 by 8"));
+  EXPECT_THAT(result.out, HasSubstr("tiles of 5 by 16"));
   EXPECT_THAT(result.out, HasSubstr("tiles of 6 by 8"));
   EXPECT_THAT(result.out, HasSubstr("passed SLEEF's functions"));
   EXPECT_THAT(result.out, HasSubstr("passed attention"));

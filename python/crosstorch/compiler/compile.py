@@ -10,13 +10,14 @@ from ..quantize.layers import Plan
 from ..quantize.rewrite import quantize_layers
 from . import inductor
 from .graph import Graph
+from .layer_names import record_modules
 from .load import Program, Stored
 from .operators import Operators
 from .output import write_sources
 from .passes.activations import fuse_activations
 from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
-from .passes.batch_norm import fold_batch_norm
+from .passes.batch_norm import fold_batch_norm, fold_channel_arithmetic
 from .passes.complex_parts import split_complex_tensors
 from .passes.constants import fold_constants, lift_literals
 from .passes.convolution_3d import convolve_in_planes
@@ -24,6 +25,7 @@ from .passes.empty_results import skip_empty_results
 from .passes.layers import use_runtime_layers
 from .passes.masks import use_runtime_masks
 from .passes.precision import multiply_in_loops, narrow_linear_weights, widen_half_layers
+from .passes.residuals import fuse_residuals
 from .passes.resize import use_runtime_resize
 from .passes.selection import use_runtime_selection
 from .passes.strides import pin_strides
@@ -43,9 +45,11 @@ WHOLE_OPERATORS = (aten.linear.default, aten.matmul.default, aten.scaled_dot_pro
 
 
 def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None) -> None:
+    record_modules(graph)
     lift_literals(graph)
     scales = find_scales(graph) if operators else {}
     fold_batch_norm(graph)
+    fold_channel_arithmetic(graph)
     fold_constants(graph)
     check_values(graph)
     skip_empty_results(graph)
@@ -66,6 +70,7 @@ def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None)
         quantize_layers(graph, plan or Plan(), scales)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)
+        fuse_residuals(graph, operators)
     graph.remove_unused()
 
 

@@ -15,9 +15,10 @@ from unittest import mock
 import sympy
 import torch
 from torch._inductor import codecache, cpu_vec_isa, ir, lowering
-from torch._inductor.codegen.cpp import CppKernel
+from torch._inductor.codegen.cpp import CppKernel, KernelGroup
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
 from torch._inductor.graph import GraphLowering
+from torch._inductor.scheduler import Scheduler
 from torch._inductor.sizevars import SizeVarAllocator
 from torch._inductor.virtualized import V
 from torch.utils import _pytree as pytree
@@ -25,6 +26,7 @@ from torch.utils._sympy.functions import FloorDiv
 
 from ..errors import BadInput, Unsupported
 from .graph import Graph, source_line, value_of
+from .layer_names import marker
 from .operators import Operators
 
 SETTINGS: dict[str, object] = {
@@ -152,6 +154,21 @@ def without_assuming_sizes_above_one(_: Any) -> Any:
     return lambda sizes, size: sizes.statically_known_equals(size, 1)
 
 
+def marking_layers(original: Any) -> Any:
+    """Wraps the functions that emit the call of an operator and of a generated kernel."""
+
+    def emit(owner: Any, first: Any, *rest: Any, **options: Any) -> None:
+        if isinstance(owner, KernelGroup):
+            nodes = {node for each in owner.scheduled_nodes for node in each.node.origins}
+        else:
+            nodes = {first.node.fx_node} if getattr(first.node, "op_overload", None) and first.node.fx_node else set()
+        if nodes or isinstance(owner, KernelGroup):
+            V.graph.wrapper_code.writeline(marker(nodes))
+        original(owner, first, *rest, **options)
+
+    return emit
+
+
 def external_calls(graph: Any) -> Iterator[tuple[str, list[torch.dtype], str]]:
     """The name, the floating-point or complex element types and the source line of each call of an operator."""
     for operation in graph.operations:
@@ -203,6 +220,8 @@ def generate(graph: Graph, compiler: list[str], operators: Operators | None) -> 
         (CppKernel, "need_use_acc_helper", summing_in_chunks_for_any_size),
         (SizeVarAllocator, "is_size_one_or_false", without_assuming_sizes_above_one),
         (lowering, "pooling_size", pooling_with_ceiling_for_any_size),
+        (KernelGroup, "call_kernel", marking_layers),
+        (Scheduler, "codegen_extern_call", marking_layers),
         (GraphLowering, "codegen_with_cpp_wrapper", checked),
     ]
     with contextlib.ExitStack() as stack:

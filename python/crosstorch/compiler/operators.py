@@ -37,6 +37,11 @@ def fused_convolution(
     return result.new_empty((batch, height, width, channels)).permute(0, 3, 1, 2)
 
 
+def residual_convolution(*arguments: Any) -> torch.Tensor:
+    addend: torch.Tensor = arguments[6]
+    return addend.new_empty(addend.permute(0, 2, 3, 1).shape).permute(0, 3, 1, 2)
+
+
 def fused_linear(input: torch.Tensor, weight: torch.Tensor, *_: object) -> torch.Tensor:
     return input.new_empty((*input.shape[:-1], weight.shape[0]))
 
@@ -84,6 +89,7 @@ def resize_antialiased(input: torch.Tensor, size: int, *_: object) -> torch.Tens
 RESULTS: dict[str, Callable[..., torch.Tensor]] = {
     **TRAINING_RESULTS,
     "fused_convolution": fused_convolution,
+    "residual_convolution": residual_convolution,
     "fused_linear": fused_linear,
     "fused_attention": fused_attention,
     "argsort_rows": argsort_rows,

@@ -65,6 +65,22 @@ int32_t aoti_torch_cpu_fused_convolution(Tensor* input, Tensor* weight, Tensor**
   });
 }
 
+int32_t aoti_torch_cpu_residual_convolution(Tensor* input, Tensor* weight, Tensor** bias, const int64_t* stride,
+                                            int64_t stride_count, const int64_t* padding, int64_t padding_count,
+                                            const int64_t* dilation, int64_t dilation_count, Tensor* addend,
+                                            double lowest, double highest, const char* activation, Tensor** result) {
+  return give_new(result, [&] {
+    const ConvolutionOptions options{.stride = pair_of(stride, stride_count),
+                                     .padding = pair_of(padding, padding_count),
+                                     .dilation = pair_of(dilation, dilation_count),
+                                     .is_transposed = false,
+                                     .output_padding = {},
+                                     .groups = 1};
+    return convolution(context_for({input, weight, optional_tensor(bias), addend}), *input, *weight,
+                       optional_tensor(bias), options, activation_of(lowest, highest, activation), addend);
+  });
+}
+
 int32_t aoti_torch_cpu_fused_linear(Tensor* input, Tensor* weight, Tensor** bias, double lowest, double highest,
                                     const char* activation, Tensor** result) {
   return give_new(result, [&] {

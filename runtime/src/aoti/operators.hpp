@@ -15,6 +15,12 @@ int32_t aoti_torch_cpu_fused_convolution(AtenTensorOpaque* input, AtenTensorOpaq
                                          int64_t output_padding_count, int64_t groups, double lowest, double highest,
                                          const char* activation, AtenTensorOpaque** result);
 
+int32_t aoti_torch_cpu_residual_convolution(AtenTensorOpaque* input, AtenTensorOpaque* weight, AtenTensorOpaque** bias,
+                                            const int64_t* stride, int64_t stride_count, const int64_t* padding,
+                                            int64_t padding_count, const int64_t* dilation, int64_t dilation_count,
+                                            AtenTensorOpaque* addend, double lowest, double highest,
+                                            const char* activation, AtenTensorOpaque** result);
+
 int32_t aoti_torch_cpu_fused_linear(AtenTensorOpaque* input, AtenTensorOpaque* weight, AtenTensorOpaque** bias,
                                     double lowest, double highest, const char* activation, AtenTensorOpaque** result);
 
