@@ -4,7 +4,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/crosstorch-data/" DESTINATION share/cro
 if(SKBUILD)
   if(NOT APPLE)
     # The loader applies an RPATH, unlike a RUNPATH, to the libraries' own dependencies too.
-    set_property(TARGET crosstorch PROPERTY INSTALL_RPATH "$ORIGIN/../lib")
+    set_property(TARGET crosstorch PROPERTY INSTALL_RPATH "$ORIGIN/crosstorch-libraries")
     set_property(TARGET crosstorch APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
     install(CODE "execute_process(COMMAND \"${Python_EXECUTABLE}\" \"${CMAKE_CURRENT_SOURCE_DIR}/bundle_libraries.py\"
                                           \"\${CMAKE_INSTALL_PREFIX}\" \"${CMAKE_SYSROOT}/\" COMMAND_ERROR_IS_FATAL ANY)")

@@ -32,10 +32,10 @@ def packages_with(names: set[str], root: Path) -> set[str]:
 def main() -> None:
     prefix, root = Path(sys.argv[1]), Path(sys.argv[2])
     libraries = loaded_libraries(prefix / "bin/crosstorch")
-    for folder in ("lib", "licenses"):
+    for folder in ("bin/crosstorch-libraries", "licenses"):
         (prefix / folder).mkdir()
     for name, path in libraries.items():
-        shutil.copyfile(path, prefix / "lib" / name)
+        shutil.copyfile(path, prefix / "bin/crosstorch-libraries" / name)
     for package in packages_with(set(libraries), root) | HEADER_PACKAGES:
         if (notice := root / "usr/share/doc" / package / "copyright").exists():
             shutil.copyfile(notice, prefix / "licenses" / package)

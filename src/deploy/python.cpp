@@ -8,6 +8,7 @@
 #include "os/machine.hpp"
 #include "os/tree.hpp"
 #include "spec/version.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace crosstorch {
 namespace {
@@ -106,7 +107,8 @@ Strings pip_for(const Python& python) {
 }
 
 Command Python::command(const Strings& arguments) const {
-  Command result{{program}};
+  // The compile stage runs the SDK's scripts, which look for clang on PATH.
+  Command result{{program}, HostTools::find({}).environment()};
   append(result.arguments, arguments);
   result.environment.insert(environment.begin(), environment.end());
   return result;

@@ -11,6 +11,8 @@ namespace crosstorch {
 namespace {
 
 constexpr std::string_view kClangxx = "clang++";
+// Every project that crosstorch itself has accepts this release.
+constexpr const char* kRecentCmake = "3.24";
 
 // The programs in the order of the folders. A program that several names lead to is listed once, under the first.
 std::vector<fs::path> distinct_programs(const Strings& folders,
@@ -101,6 +103,10 @@ std::vector<HostProgram> find_cmakes(const Strings& folders) { return newest_fir
 fs::path choose_cmake(const Strings& folders, const std::string& range) {
   std::vector<fs::path> programs = cmake_programs(folders);
   if (programs.size() == 1 && range.empty()) return programs.front();
+  for (const auto& program : programs) {
+    std::string version = ask_version(program, "cmake");
+    if (!version.empty() && !is_older(version, kRecentCmake) && in_range(version, range)) return program;
+  }
   for (const auto& each : newest_first(programs, "cmake")) {
     if (in_range(each.version, range)) return each.path;
   }

@@ -25,7 +25,7 @@ std::string llvm_suffix_of(const fs::path& clangxx);
 
 // Each cmake in the folders that runs, the newest first.
 std::vector<HostProgram> find_cmakes(const Strings& folders);
-// The newest cmake in the range of versions. Empty if there is none.
+// The first recent cmake in the range of versions, or else the newest one in it. Empty if there is none.
 fs::path choose_cmake(const Strings& folders, const std::string& range);
 
 }  // namespace crosstorch

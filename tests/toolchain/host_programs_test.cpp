@@ -32,11 +32,14 @@ TEST_F(HostPrograms, TheUsualClangWinsAndOtherwiseTheNewestThatIsNewEnough) {
   EXPECT_EQ(chosen(), usual);
 }
 
-TEST_F(HostPrograms, TheNewestCmakeInTheRangeWins) {
+TEST_F(HostPrograms, TheSystemsCmakeWinsIfItIsRecentAndInTheRange) {
   fs::path older = install("system/cmake", "cmake version 3.25.1");
   EXPECT_EQ(choose_cmake(folders, ""), older);
   EXPECT_EQ(choose_cmake(folders, ">=3.27"), "");
   fs::path newer = install("own/cmake", "cmake version 4.1.2");
+  EXPECT_EQ(choose_cmake(folders, ""), older);
+  EXPECT_EQ(choose_cmake(folders, ">=3.27"), newer);
+  install("system/cmake", "cmake version 3.22.1");
   EXPECT_EQ(choose_cmake(folders, ""), newer);
   EXPECT_EQ(choose_cmake(folders, "<4"), older);
 }
