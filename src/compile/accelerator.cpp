@@ -100,6 +100,9 @@ int use_workers(const Strings& workers, const fs::path& tree, LaunchRules& rules
 // The launcher is a copy of this program, so that the command lines stay the same when the program is moved or rebuilt.
 Strings install_launcher(const fs::path& tree) {
   copy_entry(own_executable(), accelerator_folder(tree) / "crosstorch");
+  // The program of the wheel loads its libraries from this folder beside it.
+  constexpr const char* kOwnLibraries = "crosstorch-libraries";
+  make_link(accelerator_folder(tree) / kOwnLibraries, own_executable().parent_path() / kOwnLibraries);
   return {accelerator_folder(tree) / "crosstorch", kLaunchCommand, tree};
 }
 
