@@ -38,7 +38,7 @@ template <int Count>
   }
 }
 
-constexpr int kPixelsAtOnce = 4;
+constexpr int kGroupPixels = 4;
 constexpr int64_t kMostRowsOfTaps = 7;
 
 // Neighbouring pixels of one output row, which share their weights and most of their inputs.
@@ -56,12 +56,12 @@ struct PixelGroup {
 
 template <int Columns, int Stride, int Count>
 [[gnu::always_inline]] inline void compute_channels(const PixelGroup& group, int64_t channel) {
-  constexpr int kSpan = (kPixelsAtOnce - 1) * Stride + Columns;
+  constexpr int kSpan = (kGroupPixels - 1) * Stride + Columns;
   constexpr uint64_t kWidth = kDepthwisePanel.width;
   const float* weights = group.panels + channel / kWidth * group.panel_floats + channel % kWidth;
-  std::array<Floats, kPixelsAtOnce * Count> sums;
+  std::array<Floats, kGroupPixels * Count> sums;
 #pragma unroll
-  for (int index = 0; index < kPixelsAtOnce * Count; ++index) sums[index] = load(weights + index % Count * kLanes);
+  for (int index = 0; index < kGroupPixels * Count; ++index) sums[index] = load(weights + index % Count * kLanes);
   weights += (1 + group.first_tap) * kWidth;
   const float* const* inputs = group.inputs;
 #pragma nounroll
@@ -69,7 +69,7 @@ template <int Columns, int Stride, int Count>
 #pragma unroll
     for (int place = 0; place < kSpan; ++place) {
 #pragma unroll
-      for (int index = 0; index < kPixelsAtOnce * Count; ++index) {
+      for (int index = 0; index < kGroupPixels * Count; ++index) {
         const int column = place - index / Count * Stride;
         const int64_t lane = index % Count * kLanes;
         if (column < 0 || column >= Columns) continue;
@@ -78,7 +78,7 @@ template <int Columns, int Stride, int Count>
     }
   }
 #pragma unroll
-  for (int index = 0; index < kPixelsAtOnce * Count; ++index) {
+  for (int index = 0; index < kGroupPixels * Count; ++index) {
     store(group.output + index / Count * group.output_stride + channel + index % Count * kLanes,
           at_most(at_least(sums[index], splat(group.clamp.lowest)), splat(group.clamp.highest)));
   }
@@ -119,7 +119,7 @@ class DepthwiseRows {
   void compute(int64_t image, int64_t y, int64_t first, int64_t end) {
     const Tensor& output = window_.output;
     float* row = output.floats() + image * output.strides[0] + y * output.strides[1];
-    if (group_kernel_ != nullptr && end - first >= kPixelsAtOnce) {
+    if (group_kernel_ != nullptr && end - first >= kGroupPixels) {
       compute_groups(image, y, first, end, row);
     } else {
       compute_pixels(image, y, first, end, row);
@@ -132,7 +132,7 @@ class DepthwiseRows {
     const Shape& in = window_.input.sizes;
     const auto [vertical, horizontal] = window_.axes;
     const int64_t columns = window_.filter.sizes[3];
-    const int64_t span = (kPixelsAtOnce - 1) * horizontal.stride + columns;
+    const int64_t span = (kGroupPixels - 1) * horizontal.stride + columns;
     std::array<const float*, kMostRowsOfTaps> lines;
     std::array<const float*, kMostRowsOfTaps * 11> inputs;
     PixelGroup group = {inputs.data(),
@@ -151,9 +151,9 @@ class DepthwiseRows {
       lines[group.rows++] = input_ + (image * in[1] + from_y) * in[2] * in[3];
     }
     const uint64_t width = in[2];
-    for (int64_t next = first; next < end; next += kPixelsAtOnce) {
+    for (int64_t next = first; next < end; next += kGroupPixels) {
       // The last group may compute some pixels again.
-      const int64_t x = std::min(next, end - kPixelsAtOnce);
+      const int64_t x = std::min(next, end - kGroupPixels);
       for (int64_t row = 0; row < group.rows; ++row) {
 #pragma clang loop unroll(disable) vectorize(disable)
         for (int64_t place = 0; place < span; ++place) {
