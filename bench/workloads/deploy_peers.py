@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Converts an exported program for the runtimes that bench/deploy.py compares with, and times it on one of them.
+"""Converts models for the runtimes that bench/deploy_speed.py compares with, and times them there.
 
-`convert MODEL.pt2 RESULT` writes an .onnx, a .pte, or a .pt2 that AOTInductor has compiled for this machine.
-`serve SUFFIX` reads one JSON list a line, [MODEL, THREADS, REPEAT, OUTPUT, INPUT.npy...], for models with that suffix.
-For each it runs the model in a new process, saves the first output as OUTPUT, and prints the figures as a line of JSON.
-`compare A.npy B.npy` fails unless two outputs agree.
-Needs: pip install torch onnx onnxscript onnxruntime executorch
+`onnx MODEL.pt2 FOLDER` writes plain.onnx. For a model with attention it adds attention.onnx, with the operator of
+opset 23, and fused.onnx, with ONNX Runtime's own fusions.
+`trace NAME FOLDER` writes a model of deploy_models.py as traced.pt for pnnx. It needs a torch that has jit.trace.
+`ncnn FOLDER INPUT.npy...` converts that to traced.ncnn.param, unless it needs layers that ncnn lacks.
+`serve` reads one JSON list a line, [MODEL, THREADS, REPEAT, OUTPUT, INPUT.npy...]. For each it runs the model in a new
+process, saves the first output as OUTPUT, and prints the figures as a line of JSON.
+Needs: pip install torch onnx onnxscript onnxruntime ncnn pnnx
 """
 
 import importlib.metadata
@@ -13,6 +15,7 @@ import json
 import os
 import re
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -24,23 +27,43 @@ import numpy
 Run = Callable[[], Any]
 
 
-def convert(model: Path, result: Path) -> None:
+def write_onnx(model: Path, folder: Path) -> None:
     import torch
+    from onnxscript.rewriter.ort_fusions import optimize_for_ort
 
     program = torch.export.load(model)
-    if result.suffix == ".onnx":
-        torch.onnx.export(program, program.example_inputs[0], result, external_data=False, verbose=False)
-    elif result.suffix == ".pte":
-        from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-        from executorch.exir import to_edge_transform_and_lower
 
-        lowered = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
-        result.write_bytes(lowered.to_executorch().buffer)
-    else:
-        # Freezing lets Inductor fuse operators into oneDNN's and MKL's, with packed weights.
-        settings = {"freezing": True, "cpp.dynamic_threads": True}
-        with torch.no_grad():
-            torch._inductor.aoti_compile_and_package(program, package_path=str(result), inductor_configs=settings)
+    def export(name: str, **options: Any) -> Any:
+        inputs = program.example_inputs[0]
+        return torch.onnx.export(program, inputs, folder / name, external_data=False, verbose=False, **options)
+
+    plain = export("plain.onnx")
+    if any("scaled_dot_product_attention" in str(node.target) for node in program.graph.nodes):
+        export("attention.onnx", opset_version=23)
+        optimize_for_ort(plain.model)
+        plain.save(folder / "fused.onnx", external_data=False)
+
+
+def write_trace(name: str, folder: Path) -> None:
+    import deploy_models
+    import torch
+
+    model, inputs = deploy_models.MODELS[name]()
+    with torch.no_grad():
+        torch.jit.trace(model.eval(), inputs, check_trace=False).save(folder / "traced.pt")
+
+
+def write_ncnn(folder: Path, inputs: list[Any]) -> None:
+    import ncnn
+
+    shapes = ",".join(f"{list(each.shape)}{'i64' if each.dtype == 'int64' else 'f32'}" for each in inputs)
+    program = str(importlib.metadata.distribution("pnnx").locate_file("pnnx/pnnx"))
+    options = [f"inputshape={shapes.replace(' ', '')}", "fp16=0", "pnnxbin=/dev/null", "pnnxonnx=/dev/null"]
+    subprocess.run([program, "traced.pt", *options], cwd=folder, check=True, capture_output=True)
+    (folder / "traced.pt").unlink()
+    if ncnn.Net().load_param(str(folder / "traced.ncnn.param")) != 0:
+        (folder / "traced.ncnn.param").rename(folder / "unsupported.txt")
+        (folder / "traced.ncnn.bin").unlink()
 
 
 def load_onnx_runtime(model: Path, threads: int, inputs: list[Any]) -> Run:
@@ -50,47 +73,33 @@ def load_onnx_runtime(model: Path, threads: int, inputs: list[Any]) -> Run:
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     feed = {entry.name: value for entry, value in zip(session.get_inputs(), inputs, strict=True)}
-    return lambda: session.run(None, feed)
+    return lambda: session.run(None, feed)[0]
 
 
-def load_executorch(model: Path, threads: int, inputs: list[Any]) -> Run:
-    import torch
-    from executorch.extension.pybindings import portable_lib
+def load_ncnn(model: Path, threads: int, inputs: list[Any]) -> Run:
+    import ncnn
 
-    portable_lib._unsafe_reset_threadpool(threads)
-    module = portable_lib._load_for_executorch(str(model))
-    tensors = [torch.from_numpy(value) for value in inputs]
-    return lambda: module.forward(tensors)
+    net = ncnn.Net()
+    net.opt.num_threads = threads
+    net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = net.opt.use_bf16_storage = False
+    if net.load_param(str(model)) != 0 or net.load_model(str(model.with_suffix(".bin"))) != 0:
+        raise SystemExit(f"ncnn cannot load {model}")
+    values = [ncnn.Mat(each[0]).clone() for each in inputs]
+
+    def run() -> Any:
+        with net.create_extractor() as extractor:
+            for index, value in enumerate(values):
+                extractor.input(f"in{index}", value)
+            return numpy.array(extractor.extract("out0")[1])
+
+    return run
 
 
-def load_inductor(model: Path, threads: int, inputs: list[Any]) -> Run:
-    import torch
-
-    torch.set_num_threads(threads)
-    loader = torch._C._aoti.AOTIModelPackageLoader(str(model), "model", False, 1, -1)
-    tensors = [torch.from_numpy(value) for value in inputs]
-    return lambda: loader.run(tensors)
-
-
-LOADERS = {".onnx": load_onnx_runtime, ".pte": load_executorch, ".pt2": load_inductor}
-LIBRARIES = {
-    ".onnx": ["onnxruntime", "capi/libonnxruntime.so.*"],
-    ".pte": ["executorch", "lib/libexecutorch.so", "lib/*_backend_xnnpack.so", "lib/*_kernels_optimized.so"],
-    ".pt2": ["torch", "lib/libtorch_cpu.so", "lib/libc10.so"],
+# For each suffix of a model: its loader, its package, and the library that runs it.
+RUNTIMES = {
+    ".onnx": (load_onnx_runtime, "onnxruntime", "onnxruntime/capi/libonnxruntime.so.*"),
+    ".param": (load_ncnn, "ncnn", "ncnn/ncnn.*.so"),
 }
-
-
-def size_of(model: Path) -> float:
-    """The megabytes of the model and of the runtime's libraries that a C++ program would need, without glibc."""
-    package, *patterns = LIBRARIES[model.suffix]
-    folder = Path(str(importlib.metadata.distribution(package).locate_file(package)))
-    files = [model, *(path for pattern in patterns for path in folder.glob(pattern))]
-    return sum(path.stat().st_size for path in files) / 1e6
-
-
-def compare(first: Any, second: Any) -> None:
-    if first.shape != second.shape or not abs(first - second).max() <= 1e-4 * abs(first).max():
-        raise SystemExit("two runtimes give different results")
 
 
 def megabytes(field: str) -> float:
@@ -104,21 +113,23 @@ def milliseconds(run: Run) -> float:
 
 
 def measure(model: Path, threads: int, repeat: int, output: str, inputs: list[Any]) -> dict[str, float]:
-    """The time to the first result and the memory leave out Python, NumPy and `import torch`."""
+    """The time to the first result and the memory leave out Python and loading the runtime's library."""
+    load, package, library = RUNTIMES[model.suffix]
     before = megabytes("VmRSS")
     start = time.perf_counter()
-    run = LOADERS[model.suffix](model, threads, inputs)
+    run = load(model, threads, inputs)
     result = run()
     first = (time.perf_counter() - start) * 1000
-    numpy.save(output, numpy.asarray(result[0] if isinstance(result, list | tuple) else result))
+    numpy.save(output, result)
     latency = statistics.median(milliseconds(run) for _ in range(repeat))
-    return {"latency": latency, "first": first, "memory": megabytes("VmHWM") - before, "size": size_of(model)}
+    memory = megabytes("VmHWM") - before
+    (file,) = Path(str(importlib.metadata.distribution(package).locate_file(""))).glob(library)
+    return {"latency": latency, "first": first, "memory": memory, "size": file.stat().st_size / 1e6}
 
 
-def serve(suffix: str) -> None:
-    """Importing torch takes seconds, so it is done once, and each measurement forks this process."""
-    if suffix != ".onnx":
-        import torch  # noqa: F401
+def serve() -> None:
+    for _, package, _ in RUNTIMES.values():
+        importlib.import_module(package)
     for line in sys.stdin:
         model, threads, repeat, output, *inputs = json.loads(line)
         if os.fork() == 0:
@@ -129,13 +140,17 @@ def serve(suffix: str) -> None:
 
 
 def main() -> None:
+    # ONNX Runtime would start threads that report to its maker.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     match sys.argv[1:]:
-        case ["convert", model, result]:
-            convert(Path(model), Path(result))
-        case ["serve", suffix]:
-            serve(suffix)
-        case ["compare", first, second]:
-            compare(numpy.load(first), numpy.load(second))
+        case ["onnx", model, folder]:
+            write_onnx(Path(model), Path(folder))
+        case ["trace", name, folder]:
+            write_trace(name, Path(folder))
+        case ["ncnn", folder, *inputs]:
+            write_ncnn(Path(folder), [*map(numpy.load, inputs)])
+        case ["serve"]:
+            serve()
         case _:
             raise SystemExit(__doc__)
 
