@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import record
-from deploy_speed import WORKLOADS
+from instructions import WORKLOADS
 
 EXAMPLES = record.CHECKOUT / "examples"
 PC = ["x86-64-v3", "--on", "native"]

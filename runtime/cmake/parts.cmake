@@ -32,7 +32,8 @@ endfunction()
 # All of infer and train, which are one program, except its image decoders and what depends on the model's name.
 function(_crosstorch_add_infer_part target)
   _crosstorch_add_part(${target} infer/array.cpp infer/calls.cpp infer/files.cpp infer/image.cpp infer/npy.cpp
-                       infer/options.cpp infer/session.cpp train/conversion.cpp train/data_set.cpp train/example_file.cpp
+                       infer/options.cpp infer/profile.cpp infer/session.cpp
+                       train/conversion.cpp train/data_set.cpp train/example_file.cpp
                        train/options.cpp train/plan.cpp train/progress.cpp train/steps.cpp train/train.cpp ${ARGN})
 endfunction()
 

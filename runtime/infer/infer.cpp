@@ -10,6 +10,7 @@
 #include "files.hpp"
 #include "options.hpp"
 #include "process.hpp"
+#include "profile.hpp"
 
 namespace crosstorch::infer {
 namespace {
@@ -24,26 +25,30 @@ void write_outputs(std::span<const ct_tensor> outputs, const Options& options) {
 
 // The model may change its inputs, so their first values are restored before the clock starts.
 double time_run(Session& session, const ct_entry& entry, std::vector<Array>& inputs,
-                const std::vector<Array>& originals) {
+                const std::vector<Array>& originals, Profile* profile) {
   inputs = originals;
+  if (profile != nullptr) profile->start_run();
   const auto start = std::chrono::steady_clock::now();
   session.run(entry, inputs);
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  const auto end = std::chrono::steady_clock::now();
+  if (profile != nullptr) profile->end_run();
+  return std::chrono::duration<double, std::milli>(end - start).count();
 }
 
 void print_median_time(Session& session, const ct_entry& entry, std::vector<Array>& inputs,
-                       const std::vector<Array>& originals, int runs) {
+                       const std::vector<Array>& originals, int runs, Profile* profile) {
   std::vector<double> times;
   for (int i = 0; i < runs; ++i) {
     try {
-      times.push_back(time_run(session, entry, inputs, originals));
+      times.push_back(time_run(session, entry, inputs, originals, profile));
     } catch (const ModelError& error) {
       // The first call succeeded with these inputs, so the state is the cause, as when a cache is full.
       if (error.status != CT_MODEL_FAILED) throw;
       session.reset();
-      times.push_back(time_run(session, entry, inputs, originals));
+      times.push_back(time_run(session, entry, inputs, originals, profile));
     }
   }
+  if (profile != nullptr) print(profile->report());
   std::sort(times.begin(), times.end());
   char line[100];
   std::snprintf(line, sizeof line, "peak memory %.1f MB\nmedian %.3f ms over %d runs\n", peak_megabytes(),
@@ -55,8 +60,9 @@ void run_once(Session& session, const Options& options) {
   const ct_entry& entry = session.entry(options.entry ? options.entry->c_str() : nullptr);
   std::vector<Array> inputs = read_inputs(entry, options.inputs);
   const std::vector<Array> originals = options.repeat > 0 ? inputs : std::vector<Array>();
+  const auto profile = options.profile ? std::make_unique<Profile>(session) : nullptr;
   write_outputs(session.run(entry, inputs), options);
-  if (options.repeat > 0) print_median_time(session, entry, inputs, originals, options.repeat);
+  if (options.repeat > 0) print_median_time(session, entry, inputs, originals, options.repeat, profile.get());
 }
 
 void run_program(const Options& options) {

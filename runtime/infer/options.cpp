@@ -51,6 +51,8 @@ Options parse_options(const std::vector<std::string>& words) {
       options.threads = parse_count(word, value());
     } else if (word == "--repeat") {
       options.repeat = parse_count(word, value());
+    } else if (word == "--profile") {
+      options.profile = true;
     } else if (word == "-h" || word == "--help") {
       options.help = true;
     } else if (word.starts_with('-')) {
@@ -59,6 +61,7 @@ Options parse_options(const std::vector<std::string>& words) {
       options.inputs.push_back(word);
     }
   }
+  if (options.profile && options.repeat == 0) options.repeat = 5;
   if (options.calls && (options.entry || options.repeat > 0 || !options.inputs.empty())) {
     refuse_usage("--calls takes no inputs, --entry or --repeat");
   }

@@ -8,13 +8,14 @@
 namespace crosstorch::infer {
 
 inline constexpr const char* kUsage =
-    "usage: infer [-o FOLDER] [--entry ENTRY] [--weights FILE] [--threads N] [--repeat N] INPUT...\n"
+    "usage: infer [-o FOLDER] [--entry ENTRY] [--weights FILE] [--threads N] [--repeat N] [--profile] INPUT...\n"
     "Runs the model and writes its outputs to FOLDER/0.npy, 1.npy and so on (default: the current folder).\n"
     "An INPUT is a .npy file, or a JPEG or PNG file where the model takes a uint8 image.\n"
     "  --entry ENTRY   the entry point to run (default: the first)\n"
     "  --weights FILE  a safetensors file with trained weights, for a model that was deployed with --train\n"
     "  --threads N     the number of threads (default: OMP_NUM_THREADS, or all the cores that it may use)\n"
     "  --repeat N      then run the model N more times, and print the median time\n"
+    "  --profile       also print the median time of each layer (default: --repeat 5)\n"
     "  --calls FOLDER  instead, make the calls that FOLDER/calls.txt lists, as the check of crosstorch deploy does\n";
 
 struct Options {
@@ -24,6 +25,7 @@ struct Options {
   std::optional<std::string> weights;
   int threads = 0;
   int repeat = 0;
+  bool profile = false;
   bool help = false;
   std::vector<std::string> inputs;
 };

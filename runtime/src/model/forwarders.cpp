@@ -100,6 +100,18 @@ ct_status cannot_train() {
   return instance->functions->reset(instance, last_message);
 }
 
+[[gnu::weak]] CROSSTORCH_ANY_CPU ct_status ct_instance_observe(ct_instance* instance, ct_layer_callback callback,
+                                                               void* user) {
+  using crosstorch::runtime::Functions;
+  if (instance == nullptr) return null_argument(__func__, "instance");
+  if (instance->functions->size > offsetof(Functions, observe) && instance->functions->observe != nullptr) {
+    return instance->functions->observe(instance, callback, user, last_message);
+  }
+  std::snprintf(last_message.text, sizeof last_message.text,
+                "this model does not report its layers\n  help: export it with torch.export, and deploy it again");
+  return CT_UNSUPPORTED;
+}
+
 [[gnu::weak]] CROSSTORCH_ANY_CPU void ct_instance_free(ct_instance* instance) {
   if (instance != nullptr) instance->functions->free_instance(instance);
 }

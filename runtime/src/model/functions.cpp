@@ -56,6 +56,7 @@ ct_status run_entry(ct_instance* instance, const ct_entry* entry, const ct_tenso
       throw Error(Cause::kBadArgument, "the number of outputs is " + std::to_string(output_count) +
                                            ", but the model gives " + std::to_string(entry->output_count));
     }
+    const ObserverScope scope(handle.observer);
     // The last outputs are released only after the call, because they may be its inputs.
     handle.set_outputs(handle.instance.run(code, {inputs, input_count}));
     if (outputs != nullptr) std::copy(handle.outputs.begin(), handle.outputs.end(), outputs);
@@ -77,6 +78,14 @@ ct_status reset_instance(ct_instance* instance, Message& message) {
   });
 }
 
+ct_status observe_instance(ct_instance* instance, ct_layer_callback callback, void* user, Message& message) {
+  return guarded(message, [&] {
+    auto& handle = static_cast<InstanceHandle&>(*instance);
+    const ExclusiveUse use(handle);
+    handle.observer = {callback, user};
+  });
+}
+
 void free_instance(ct_instance* instance) { delete static_cast<InstanceHandle*>(instance); }
 
 const TrainingFunctions* training_functions() {
@@ -87,6 +96,7 @@ const TrainingFunctions* training_functions() {
 
 constinit const Functions kFunctions = {sizeof(Functions), cpu_is_sufficient, open_file,       open_memory,
                                         find_entry,        free_model,        create_instance, run_entry,
-                                        last_outputs,      reset_instance,    free_instance,   training_functions};
+                                        last_outputs,      reset_instance,    free_instance,   training_functions,
+                                        observe_instance};
 
 }  // namespace crosstorch::runtime

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "model/instance.hpp"
 #include "model/interface.hpp"
+#include "model/layer_observer.hpp"
 #include "model/training.hpp"
 
 namespace crosstorch::runtime {
@@ -100,6 +101,7 @@ struct InstanceHandle : ct_instance {
   std::vector<Handle> output_owners;
   std::vector<ct_tensor> outputs;
   bool outputs_are_gradients = false;
+  LayerObserver observer;
   TrainingState training;
   std::string checkpoint_note;
   std::atomic<bool> is_in_use = false;

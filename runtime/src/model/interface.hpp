@@ -43,6 +43,7 @@ struct Functions {
   ct_status (*reset)(ct_instance* instance, Message& message);
   void (*free_instance)(ct_instance* instance);
   const TrainingFunctions* (*training)() = nullptr;  // It gives null if the model was deployed without --train.
+  ct_status (*observe)(ct_instance* instance, ct_layer_callback callback, void* user, Message& message) = nullptr;
 };
 
 // functions.cpp defines it for a compiled model, and libtorch/torchscript.cpp for TorchScript.

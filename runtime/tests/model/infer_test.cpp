@@ -69,6 +69,15 @@ class Infer : public testing::Test {
   fs::path folder;
 };
 
+TEST_F(Infer, ProfilesEachLayerOnceUnderItsName) {
+  const std::string time = " +[0-9.]+ +[0-9.]+%  ";
+  EXPECT_THAT(shell("./infer --profile row.npy"),
+              testing::MatchesRegex("0: .* ms  share  module   operators\n" + time + "head.0   linear\n" + time +
+                                    "\\(model\\)  add\n\n +ms  share  operators\n(" + time +
+                                    "(linear|add)\n){2}\n.* 5 runs\n"));
+  EXPECT_THAT(shell("./infer --profile --repeat 9 --entry append token.npy"), HasSubstr("over 9 runs"));
+}
+
 TEST_F(Infer, WritesTheOutputsAndReplacesItsOwn) {
   EXPECT_EQ(shell("./infer -o a/b row.npy"), "0: a/b/0.npy: float32 [1, 3]\na/b/1.npy: float32 [3]\n");
   EXPECT_THAT(load<float>("a/b/0.npy"), ElementsAre(101, 205, 309));

@@ -15,6 +15,7 @@
 
 #include "aoti/backend.hpp"
 #include "base/element_type.hpp"
+#include "model/layer_observer.hpp"
 
 using RawHandle = AtenTensorOpaque*;
 
@@ -55,10 +56,14 @@ void require_success(std::int32_t status) {
 void forward(RawHandle* inputs, RawHandle* outputs) {
   auto [weight, bias, total, x] = take<4>(inputs);
   RawHandle optional_bias = bias.get();
+  runtime::start_layer("head.0", "linear");
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   require_success(
       aoti_torch_cpu_fused_linear(x.get(), weight.get(), &optional_bias, -kInfinity, kInfinity, "", &outputs[0]));
-  for (int i = 0; i < 3; ++i) elements<float>(total.get())[i] += elements<float>(outputs[0])[i];
+  for (int i = 0; i < 3; ++i) {
+    runtime::start_layer("", "add");
+    elements<float>(total.get())[i] += elements<float>(outputs[0])[i];
+  }
   outputs[1] = total.release();
 }
 
