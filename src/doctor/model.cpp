@@ -93,6 +93,17 @@ void report_usage(const Model& model, Report& result) {
   result.facts.push_back({"in C++", fmt::format("include {}, and write\n  {}", headers, code)});
 }
 
+// Only compiling shows whether the arguments of the other operators fit, and that would run the file's pickled code.
+void report_small_runtime(const Model& model, const Models& models, Report& result) {
+  Strings lacking;
+  for (const auto& name : model.operators) {
+    if (any_glob_matches(models.beyond_small_runtime, name)) lacking.push_back(replace_all(name, "::", "."));
+  }
+  std::string verdict = lacking.empty() ? "none of these operators is known to be missing"
+                                        : fmt::format("lacks {}, so deploy ships libtorch", some_of(lacking, 50));
+  result.facts.push_back({"slim runtime", verdict + "; deploy --slim also checks their arguments"});
+}
+
 // Inductor compiles or replaces the operators of torch itself, so only those of other libraries are looked up.
 void check_exported(const Model& model, const Sdk& sdk, const Models& models, Report& result) {
   report_operators(model, result);
@@ -170,6 +181,7 @@ std::optional<Report> examine_model(const Model& model, const std::optional<Sdk>
     report_operators(model, result);
     result.facts.push_back({"not checked", "whether a library has these operators; pass --sdk"});
   }
+  if (model.format == ModelFormat::kExported) report_small_runtime(model, models, result);
   report_usage(model, result);
   return result;
 }

@@ -121,6 +121,9 @@ bool matches(const Pattern& pattern, std::string_view bytes) {
 Rules Rules::load(const DataFolders& data) {
   Rules rules{.systems = load_systems(data.require("doctor/systems.toml")),
               .models = load_models(data.require("doctor/models.toml"))};
+  Table small_runtime = Table::load(data.require("doctor/small_runtime.toml"));
+  small_runtime.require_format(kFormat).allow({"format", "lacks"});
+  rules.models.beyond_small_runtime = small_runtime.texts("lacks");
   for (const auto& name : data.list("doctor/checkouts")) {
     if (name.ends_with(".toml")) rules.checkouts.push_back(load_checkout(data.require("doctor/checkouts/" + name)));
   }

@@ -106,6 +106,7 @@ struct Models {
   std::string full_loader;
   std::string versions_header;
   std::map<std::string, FormatVersions> known_versions;  // By the name that the header gives a format.
+  Strings beyond_small_runtime;                          // Globs of the operators for which deploy ships libtorch.
 };
 
 struct Rules {
