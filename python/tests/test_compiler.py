@@ -100,17 +100,35 @@ def test_a_norm_without_running_statistics_is_no_training_mode(compile_programs)
     assert compile_programs(program_of(nn.BatchNorm1d(4, track_running_stats=False), torch.randn(3, 4)))
 
 
-def test_all_missing_operators_are_named_at_once(compile_programs):
-    model = Function(lambda _, x: (torch.linalg.qr(x).R, torch.linalg.matrix_exp(x), x.long() @ x.long()))
+def test_all_missing_operators_of_all_entry_points_are_named_at_once(compile_programs):
+    first = Function(lambda _, x: (torch.linalg.eig(x).eigenvalues, torch.linalg.ldl_factor_ex(x).LD))
+    second = Function(lambda _, x: torch.linalg.matrix_exp(x * 1j).abs())
     with pytest.raises(Unsupported) as error:
-        compile_programs(program_of(model, torch.randn(40, 40)))
-    assert set(error.value.missing) == {"aten.linalg_qr", "aten.linalg_matrix_exp", "aten.mm in int64"}
+        compile_programs(*(program_of(model, torch.randn(4, 4)) for model in (first, nn.ReLU(), second)))
+    assert set(error.value.missing) == {"aten.linalg_eig", "aten.linalg_ldl_factor_ex", "aten.linalg_matrix_exp"}
 
 
 def test_a_missing_operator_is_found_inside_a_branch(compile_programs):
-    model = Function(lambda _, x: torch.cond(x.sum() > 0, lambda y: torch.linalg.qr(y).R.sum(), torch.sum, (x,)))
-    with pytest.raises(Unsupported, match="aten.linalg_qr"):
-        compile_programs(program_of(model, torch.randn(4, 4)))
+    def branch(y):
+        return torch.linalg.ldl_factor_ex(y).LD.sum()
+
+    with pytest.raises(Unsupported, match="aten.linalg_ldl_factor_ex"):
+        compile_programs(
+            program_of(Function(lambda _, x: torch.cond(x.sum() > 0, branch, torch.sum, (x,))), torch.randn(4, 4))
+        )
+
+
+def test_a_recurrent_layer_is_not_unrolled(compile_programs, tmp_path):
+    compile_programs(program_of(nn.LSTM(3, 4, 2, bidirectional=True), torch.randn(20, 1, 3)))
+    assert (tmp_path / "wrapper.cpp").read_text().count("CHECK(aoti_torch_cpu_") == 8
+
+
+def test_libtorch_gets_arguments_of_any_type(tmp_path):
+    program = program_of(
+        Function(lambda _, x: (torch.linalg.qr(x, "r").R, torch.histogramdd(x, [2, 3]).hist)), torch.randn(4, 2)
+    )
+    Compiler([program], COMPILER, None).compile(tmp_path)
+    assert 'call_operator("aten::linalg_qr"' in (tmp_path / "wrapper.cpp").read_text()
 
 
 def test_entry_points_share_equal_weights_and_state_of_one_name(compile_programs, tmp_path):

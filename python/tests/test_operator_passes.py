@@ -145,6 +145,7 @@ def test_complex_tensors_become_real_ones():
     assert_close(run(graph, x), model(x), equal_nan=True)
 
 
-def test_a_complex_output_is_left_alone():
-    split_complex_tensors(graph := graph_of(Function(lambda _, x: torch.fft.rfft(x)), torch.randn(8)))
-    assert calls(graph) == ["aten._fft_r2c"]
+def test_only_a_call_without_a_rule_stays_complex():
+    split_complex_tensors(graph := graph_of(Function(lambda _, x: (x * 1j).tan().abs()), x := torch.randn(8)))
+    assert [name_of(node) for node in graph.nodes if is_complex(node)] == ["aten.view_as_complex", "aten.tan"]
+    assert_close(run(graph, x)[0], (x * 1j).tan().abs())

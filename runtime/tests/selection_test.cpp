@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "aoti/operators.hpp"
+#include "aoti/sequence_operators.hpp"
 #include "check.hpp"
 #include "side.hpp"
 
@@ -23,16 +24,12 @@ int32_t wide_type(Side& side) {
                     aoti_torch_dtype_int64()}[side.between(0, 2)];
 }
 
-// Few different values. Those of float32 have any strides.
+// Few different values, with any strides.
 Handle tied_values(Side& side, const Sizes& sizes, int32_t type) {
   Handle tensor = side.tensor(sizes);
   side.for_each(tensor, [](float& value) { value = std::round(value * 4); });
   if (type != aoti_torch_dtype_int64()) side.with_special_values(tensor);
-  return type == aoti_torch_dtype_float32() ? tensor : as_type(side, tensor, type);
-}
-
-void record_new(Side& side, Handle result) {
-  side.record(as_type(side, side.keep(result), aoti_torch_dtype_float32()));
+  return type == aoti_torch_dtype_float32() ? tensor : side.strided_copy(tensor, type);
 }
 
 void sorted_rows(Side& side) {
@@ -53,7 +50,7 @@ void sorted_rows(Side& side) {
     CALL_TORCH(aoti_torch_cpu_topk, input, count, 2, is_descending, is_sorted, &values, &indices[1]);
     side.keep(values);
   }
-  for (Handle each : indices) record_new(side, each);
+  for (Handle each : indices) side.record_new(each);
 }
 
 void searched_rows(Side& side) {
@@ -71,7 +68,7 @@ void searched_rows(Side& side) {
     CALL_TORCH(aoti_torch_cpu_searchsorted_Tensor, as_type(side, sequence, type), as_type(side, values, type), 0,
                is_right, nullptr, nullptr, &result);
   }
-  record_new(side, result);
+  side.record_new(result);
 }
 
 void scanned_rows(Side& side) {
@@ -86,7 +83,48 @@ void scanned_rows(Side& side) {
   } else {
     CALL_TORCH(aoti_torch_cpu_cumsum, input, 2, nullptr, &result);
   }
-  record_new(side, result);
+  side.record_new(result);
+}
+
+void running_extremes(Side& side) {
+  Handle input = tied_values(side, row_sizes(side, 30), wide_type(side));
+  const bool is_maximum = side.either();
+  std::array<Handle, 2> results{};
+  if (side.is_runtime) {
+    require_success("cummax",
+                    aoti_torch_cpu_running_extreme_rows(input, static_cast<int32_t>(is_maximum), &results[1]));
+  } else if (is_maximum) {
+    CALL_TORCH(aoti_torch_cpu_cummax, input, 2, results.data(), &results[1]);
+  } else {
+    CALL_TORCH(aoti_torch_cpu_cummin, input, 2, results.data(), &results[1]);
+  }
+  if (!side.is_runtime) side.keep(results[0]);
+  side.record_new(results[1]);
+}
+
+void logarithms_of_sums(Side& side) {
+  const int32_t type = side.either() ? aoti_torch_dtype_float32() : aoti_torch_dtype_float64();
+  Handle input = tied_values(side, row_sizes(side, 30), type);
+  Handle result = nullptr;
+  if (side.is_runtime) {
+    require_success("logcumsumexp", aoti_torch_cpu_log_sum_exp_rows(input, &result));
+  } else {
+    CALL_TORCH(aoti_torch_cpu_logcumsumexp, input, 2, &result);
+  }
+  side.record_new(result);
+}
+
+void common_divisors(Side& side) {
+  const Sizes sizes = row_sizes(side, 30);
+  Handle left = tied_values(side, sizes, aoti_torch_dtype_int64());
+  Handle right = tied_values(side, sizes, aoti_torch_dtype_int64());
+  Handle result = nullptr;
+  if (side.is_runtime) {
+    require_success("gcd", aoti_torch_cpu_greatest_common_divisor(left, right, &result));
+  } else {
+    CALL_TORCH(aoti_torch_cpu_gcd, left, right, &result);
+  }
+  side.record_new(result);
 }
 
 void true_elements(Side& side) {
@@ -104,7 +142,7 @@ void true_elements(Side& side) {
   } else {
     CALL_TORCH(aoti_torch_cpu_nonzero, mask, &result);
   }
-  record_new(side, result);
+  side.record_new(result);
 }
 
 void scattered_rows(Side& side) {
@@ -125,7 +163,7 @@ void scattered_rows(Side& side) {
     CALL_TORCH(aoti_torch_clone, input, &result);
     CALL_TORCH(aoti_torch_cpu_scatter_reduce_two_out, result, input, 2, index, source, reduction, has_input);
   }
-  record_new(side, result);
+  side.record_new(result);
 }
 
 }  // namespace
@@ -134,6 +172,9 @@ void test_selection() {
   compare("sort and topk", 150, sorted_rows);
   compare("searchsorted", 100, searched_rows);
   compare("cumsum and cumprod", 100, scanned_rows);
+  compare("cummax and cummin", 100, running_extremes);
+  compare("logcumsumexp", 60, logarithms_of_sums, kTolerance);
+  compare("gcd", 30, common_divisors);
   compare("nonzero", 60, true_elements);
   compare("scatter_reduce", 200, scattered_rows);
 }

@@ -174,6 +174,14 @@ Handle Side::expanded(Handle tensor, const Sizes& sizes) {
   return copy;
 }
 
+Handle Side::strided_copy(Handle tensor, int32_t type) {
+  const Sizes shape = sizes(tensor);
+  Handle copy = nullptr;
+  CALL(*this, aoti_torch_empty_strided, std::ssize(shape), shape.data(), any_strides(shape).data(), type, 0, -1, &copy);
+  CALL(*this, aoti_torch_copy_, keep(copy), tensor, 0);
+  return copy;
+}
+
 Handle Side::with_special_values(Handle tensor) {
   if (between(0, 2) != 0) return tensor;
   int64_t count = 0;
@@ -218,3 +226,5 @@ void Side::record(Handle tensor) {
   record(sizes(tensor));
   for_each(tensor, [&](float& value) { record(value); });
 }
+
+void Side::record_new(Handle result) { record(expanded(result, sizes(keep(result)))); }

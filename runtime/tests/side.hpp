@@ -3,6 +3,8 @@
 
 #include <torch/csrc/inductor/aoti_torch/generated/c_shim_cpu.h>
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <memory>
 #include <random>
@@ -22,6 +24,20 @@ using Sizes = std::vector<int64_t>;
 void open_libtorch(const char* path);
 void* torch_symbol(const char* name);
 void require_success(const char* name, int32_t status);
+
+// Calls an operator of libtorch that has no C function. After one tensor, it may take Booleans, integers and 0 for
+// None.
+template <size_t Results>
+std::array<Handle, Results> call_torch_operator(const char* name, Handle input, std::vector<uint64_t> stack) {
+  CALL_TORCH(aoti_torch_new_tensor_handle, input, &input);
+  stack.insert(stack.begin(), reinterpret_cast<uintptr_t>(input));
+  stack.resize(std::max(stack.size(), Results));
+  CALL_TORCH(aoti_torch_call_dispatcher, name, "", stack.data());
+  std::array<Handle, Results> results{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that function passes handles as integers.
+  for (size_t index = 0; index < Results; ++index) results[index] = reinterpret_cast<Handle>(stack[index]);
+  return results;
+}
 
 class Side {
  public:
@@ -52,6 +68,8 @@ class Side {
   Handle empty(const Sizes& sizes, int32_t type = aoti_torch_dtype_float32());
   // A contiguous copy, broadcast to these sizes.
   Handle expanded(Handle tensor, const Sizes& sizes);
+  // A copy of this type, with any strides.
+  Handle strided_copy(Handle tensor, int32_t type);
   // Sometimes puts NaN or an infinity into a few elements.
   Handle with_special_values(Handle tensor);
   // Deletes the tensor with the side.
@@ -67,6 +85,8 @@ class Side {
   void record(const Sizes& values) { results.insert(results.end(), values.begin(), values.end()); }
   // Records the sizes and the values.
   void record(Handle tensor);
+  // The same for a result of any type, which it also keeps.
+  void record_new(Handle result);
 
   const bool is_runtime;
   std::vector<double> results;

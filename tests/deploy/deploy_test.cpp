@@ -118,17 +118,22 @@ TEST_F(Deploy, ReadsAPhotograph) {
 }
 
 TEST_F(Deploy, FallsBackToLibtorchWithTheSameChecks) {
-  ToolResult result = tool({"deploy", "maxima.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
+  ToolResult result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--slim"});
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, HasSubstr("error: the slim runtime lacks aten.cummax"));
-  result = tool({"deploy", "maxima.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm"});
+  EXPECT_THAT(result.err, HasSubstr("error: the slim runtime lacks aten.linalg_qr"));
+  result = tool({"deploy", "factors.pt2", "raspberry-pi-4", "-o", "ship", "--os", "bookworm"});
   ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.err, HasSubstr("aten.cummax (export_models.py:"));
+  EXPECT_THAT(result.err, HasSubstr("aten.linalg_qr (export_models.py:"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("with libtorch 2.16"), HasSubstr("variations of them in a row")));
   expect_refusal({"three-ids.npy"}, "ids.shape[0] % 4 == 0");
   result = infer({"-o", "out", "bad-ids.npy"});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("index out of bounds"));
+}
+
+TEST_F(Deploy, DoctorNamesWhatTheSmallRuntimeLacks) {
+  EXPECT_THAT(tool({"doctor", "eigenvalues.pt2"}).out, HasSubstr("slim runtime: lacks aten.linalg_eigvals, so"));
+  EXPECT_THAT(tool({"doctor", "small.pt2"}).out, HasSubstr("slim runtime: none of these operators"));
 }
 
 TEST_F(Deploy, KeepsTheLogOfEachFailure) {

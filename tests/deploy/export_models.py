@@ -42,13 +42,18 @@ class Brightness(torch.nn.Module):
         return photo.float().mean((0, 2))
 
 
-class RunningMaxima(torch.nn.Embedding):
-    """It needs libtorch, and has state and a guard."""
+class ComplexFactors(torch.nn.Embedding):
+    """It needs libtorch, and has state, a guard, random numbers and an operator that takes a string."""
 
     def forward(self, ids):
         rows = super().forward(ids if ids.shape[0] % 4 == 0 else ids[1:])
         self.weight.mul_(0.5)
-        return rows, self.weight.cummax(0).values
+        return rows, torch.linalg.qr(self.weight[:, :4] * 1j, "r").R.abs(), rows[0] + torch.randn(256)
+
+
+class Eigenvalues(torch.nn.Module):
+    def forward(self, x):
+        return torch.linalg.eigvals(x).abs().cumsum(0)
 
 
 def save(model, name, *inputs, shapes=None):
@@ -58,7 +63,8 @@ def save(model, name, *inputs, shapes=None):
 
 torch.manual_seed(0)
 save(Chaotic(300, 16), "chaotic.pt2", torch.randn(4, 300))
-save(RunningMaxima(10, 256), "maxima.pt2", torch.randint(10, (512,)), shapes=[{0: torch.export.Dim.AUTO}])
+save(Eigenvalues(), "eigenvalues.pt2", torch.randn(3, 3))
+save(ComplexFactors(10, 256), "factors.pt2", torch.randint(10, (512,)), shapes=[{0: torch.export.Dim.AUTO}])
 numpy.save("bad-ids.npy", numpy.arange(512) % 11)
 save(Brightness(), "brightness.pt2", torch.zeros(3, 5, 9, dtype=torch.uint8), shapes=[{2: torch.export.Dim.DYNAMIC}])
 Image.fromarray(torch.randint(256, (5, 20, 3), dtype=torch.uint8).numpy()).save("photo.jpg")

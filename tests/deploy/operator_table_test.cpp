@@ -8,24 +8,20 @@ namespace {
 
 std::string operator_table() {
   Table operators = Table::load(checkout_path() / "runtime/operators.toml").table("operators");
-  std::map<std::string, Strings> names_by_types;
-  std::string rows = "| Operators | Element types |\n|---|---|\n";
+  std::map<std::string, Strings> by_types;
   for (const auto& name : operators.keys()) {
     Table row = operators.table(name);
-    std::string types = row.has("types") ? join(row.texts("types"), ", ") : "any";
-    if (row.has("schema")) {
-      rows += fmt::format("| {} | {} |\n", row.required_text("limits"), types);
-    } else {
-      names_by_types[types].push_back("`" + name + "`" + (row.has("limits") ? " (" + row.text("limits") + ")" : ""));
-    }
+    if (row.has("limits"))
+      by_types[row.has("types") ? join(row.texts("types"), ", ") : "any"].push_back(row.text("limits"));
   }
-  for (const auto& [types, names] : names_by_types) rows += fmt::format("| {} | {} |\n", join(names, ", "), types);
+  std::string rows = "| Element types | Operators |\n|---|---|\n";
+  for (const auto& [types, texts] : by_types) rows += fmt::format("| {} | {} |\n", types, join(texts, "; "));
   return rows;
 }
 
 TEST(OperatorTable, IsCurrentInTheManual) {
   const std::string start = "<!-- operators -->\n";
-  fs::path page = checkout_path() / "docs/slim.md";
+  fs::path page = checkout_path() / "docs/operators.md";
   std::string text = read_file(page);
   size_t first = text.find(start) + start.size();
   std::string current = text.substr(0, first) + operator_table() + text.substr(text.find("<!-- /operators -->"));

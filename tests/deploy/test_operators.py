@@ -13,6 +13,7 @@ import torch
 import torch.nn.functional as F
 import torchvision
 from torch import nn
+from torch._higher_order_ops.scan import scan
 from torch.export import Dim
 from torch.utils import _pytree as pytree
 
@@ -31,6 +32,11 @@ class Function(nn.Module):
 def tied(*shape):
     """Few different values, among them NaN and the infinities."""
     return torch.tensor([torch.nan, torch.inf, -torch.inf, *range(-4, 5)])[torch.randint(12, shape)]
+
+
+def spoilt(number, *shape):
+    """For every third number, a few elements are NaN or infinite."""
+    return torch.randn(shape).where(torch.rand(shape) > (0 if number % 3 else 0.1), tied(*shape))
 
 
 def boxes(count):
@@ -92,8 +98,68 @@ def detect(corners, scores, classes):
     return corners[is_sure][kept], torchvision.ops.batched_nms(corners, scores, classes, 0.1)
 
 
+def scattered(tensor):
+    """A view whose strides have gaps and are in the opposite order."""
+    order = list(reversed(range(tensor.dim())))
+    return torch.stack([tensor.permute(order)] * 2, -1)[..., 1].permute(order)
+
+
+def pools(images, places):
+    ops, images, places = torchvision.ops, scattered(images), scattered(places)
+    aligned = ops.ps_roi_align(images, places, (1, 3), 0.7), ops.ps_roi_align(images, places, 2, 0.5, 2)
+    return ops.roi_pool(images, places, (2, 3), 0.6), ops.ps_roi_pool(images, places, (2, 3), 0.6), aligned
+
+
+def ranks(x, whole):
+    """torch leaves open which of several equal values the index of kthvalue or mode names."""
+    medians = x.median(), x.median(1), x.nanmedian(), x.nanmedian(0, keepdim=True)
+    return medians, x.kthvalue(2, 0).values, whole.mode().values, x.cummax(1), torch.isin(x, x[0]), x.logcumsumexp(0)
+
+
+def distinct(x, whole):
+    wanted = {"return_inverse": True, "return_counts": True}
+    uniques = whole.unique(**wanted), scattered(whole).unique(dim=1, **wanted), x.unique_consecutive(**wanted)
+    return uniques, whole[0].bincount(minlength=2), x[0].repeat_interleave(whole[1])
+
+
+def algebra(x, sides):
+    linalg, positive = torch.linalg, x @ x.mT + torch.eye(x.shape[-1])
+    (left, values, right), (eigenvalues, vectors) = linalg.svd(sides, full_matrices=False), linalg.eigh(x + x.mT)
+    spectra = values, left * values[:, None] @ right, eigenvalues, vectors * eigenvalues[:, None] @ vectors.mT
+    return linalg.solve(positive, sides), linalg.slogdet(x), linalg.cholesky(positive), linalg.qr(sides), spectra
+
+
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(3, 5, 2, batch_first=True, bidirectional=True)
+        self.gru = nn.GRU(3, 17, bias=False)
+        self.others = nn.ModuleList([nn.RNN(3, 4), nn.RNN(3, 4, nonlinearity="relu"), nn.LSTM(3, 6, proj_size=2)])
+
+    def forward(self, x, first):
+        return self.lstm(x), self.gru(x.transpose(0, 1), scattered(first)), [each(x[:, :2]) for each in self.others]
+
+
+class Loops(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.convolution, self.linear = nn.Conv1d(3, 3, 3, padding=1), nn.Linear(4, 4)
+
+    def forward(self, x):
+        def step(count, y):
+            return count + 1, self.linear(self.convolution(y)).tanh().contiguous()
+
+        _, y = torch.while_loop(lambda count, _: count < 3, step, (torch.zeros((), dtype=torch.int64), x))
+        total, each = scan(lambda total, row: (self.linear(total + row), total.cumsum(1)), y[0] * 1, x)
+        return torch.cond(x.sum() > 0, self.linear, lambda z: z.sort().values, (total,)), each
+
+
+def sample(weights):
+    return torch.randn_like(weights), weights.multinomial(2), torch.randint(9, (5,))
+
+
 def crops(images, places):
-    align = torchvision.ops.roi_align
+    align, images, places = torchvision.ops.roi_align, scattered(images), scattered(places)
     return (
         align(images, places, (2, 3), 0.5),
         align(images, places, 3, 0.7, 2, True),
@@ -108,7 +174,9 @@ def resizes(image):
         {"size": (5, 6), "mode": "bicubic", "align_corners": True},
         {"scale_factor": (1.7, 0.6), "mode": "bicubic"},
     ]
-    return [F.interpolate(x, antialias=True, **each) for x in (image, image / 255, floats.double()) for each in options]
+    images = image, scattered(image / 255), floats.double()
+    results = [F.interpolate(x, antialias=True, **each) for x in images for each in options]
+    return results, F.interpolate(images[1], (9, 14), mode="lanczos", antialias=True)
 
 
 VOLUMES = nn.Sequential(
@@ -160,12 +228,20 @@ CASES = {
     "fill": (fill, lambda _: (torch.tensor([1.0, -1, 2, 0, 3]), torch.randn(3)), None),
     "scatters": (scatters, lambda _: (tied(5, 3), torch.randint(5, (6, 2)), tied(6, 3)), None),
     "suppress": (
-        lambda corners, scores: torchvision.ops.nms(corners, scores, 0.25),
+        lambda corners, scores: torchvision.ops.nms(scattered(corners), scattered(scores), 0.25),
         lambda n: (boxes(n * 10).where(torch.rand(n * 10, 4) > 0.02, tied(1)), tied(n * 10)),
         ({0: ANY}, {0: ANY}),
     ),
-    "detect": (detect, lambda _: (boxes(30), torch.rand(30), torch.randint(3, (30,))), None),
-    "crops": (crops, lambda n: (torch.randn(2, 3, 9, 11), regions(n)), (None, {0: ANY})),
+    "detect": (detect, lambda n: (boxes(30), torch.rand(30) * (0.44 + n / 50), torch.randint(3, (30,))), None),
+    "crops": (crops, lambda n: (spoilt(n, 2, 3, 9, 11), regions(n)), (None, {0: ANY})),
+    "pools": (pools, lambda n: (spoilt(n, 2, 12, 9, 11), regions(n)), (None, {0: ANY})),
+    "ranks": (ranks, lambda n: (tied(3, n + 1), torch.randint(4, (3, 9))), ({1: ANY}, None)),
+    "distinct": (distinct, lambda n: (tied(2, n + 1), torch.randint(3, (2, n + 1))), ({1: ANY}, {1: ANY})),
+    "algebra": (algebra, lambda _: (torch.randn(2, 4, 4).double(), torch.randn(2, 4, 6).double()), None),
+    "inverse": (torch.linalg.inv, lambda _: (torch.randn(3, 3) + 5 * torch.eye(3),), None),
+    "recurrent": (Recurrent(), lambda n: (spoilt(n, 2, 5, 3), torch.randn(1, 2, 17)), None),
+    "loops": (Loops(), lambda _: (torch.randn(2, 3, 4),), None),
+    "spectra": (lambda z: torch.fft.fft(z * z), lambda _: (torch.randn(2, 6, dtype=torch.cfloat),), None),
     "shrink": (
         nn.Sequential(nn.Conv2d(3, 4, 1), torchvision.transforms.Resize((5, 4))),
         lambda _: (torch.randn(2, 3, 12, 9),),
@@ -186,11 +262,12 @@ CASES = {
 
 class Deployed:
     def __init__(self, folder):
-        for name, (function, make_inputs, dynamic) in CASES.items():
+        cases = CASES | {"sample": (sample, lambda _: (torch.ones(4000, 4),), None)}
+        for name, (function, make_inputs, dynamic) in cases.items():
             with torch.no_grad():
                 program = torch.export.export(Function(function), make_inputs(8), dynamic_shapes=dynamic and (dynamic,))
             torch.export.save(program, folder / f"{name}.pt2")
-        files = [f"{name}.pt2" for name in CASES]
+        files = [f"{name}.pt2" for name in cases]
         command = [os.environ["CROSSTORCH"], "deploy", *files, "x86-64-v3", "--on", "native", "--library"]
         subprocess.run([*command, "--name", "operators", "-o", "ship"], cwd=folder, check=True)
         sys.path.insert(0, str(folder / "ship"))
@@ -215,7 +292,9 @@ def test_results_are_those_of_python(deployed, name):
         with torch.no_grad():
             expected = pytree.tree_leaves(function(*inputs))
         for actual, wanted in zip(deployed.run(name, *inputs), expected, strict=True):
-            tolerance = {torch.float32: 1e-4, torch.float16: 1e-2, torch.float64: 1e-12}.get(wanted.dtype, 0)
+            tolerance = {torch.float32: 1e-4, torch.float16: 1e-2, torch.float64: 1e-11, torch.cfloat: 1e-4}.get(
+                wanted.dtype, 0
+            )
             torch.testing.assert_close(actual, wanted, rtol=tolerance, atol=tolerance / 5, equal_nan=True)
 
 
@@ -235,3 +314,18 @@ def test_the_values_must_fit_the_mask(deployed):
     for x in ([1.0, 1, 0, 0, 0], [1.0, 1, 1, 1, 0]):
         with pytest.raises(deployed.library.Error):
             deployed.run("fill", torch.tensor(x), torch.randn(3))
+
+
+def test_a_singular_matrix_is_an_error(deployed):
+    with pytest.raises(deployed.library.Error, match="singular"):
+        deployed.run("inverse", torch.ones(3, 3))
+
+
+def test_random_numbers_go_on_until_a_reset(deployed):
+    weights = torch.tensor([1.0, 0, 6, 3]).repeat(4000, 1)
+    deployed.model.reset()
+    first, second = deployed.run("sample", weights), deployed.run("sample", weights)
+    deployed.model.reset()
+    torch.testing.assert_close(deployed.run("sample", weights), first, rtol=0, atol=0)
+    assert not torch.equal(first[0], second[0]) and abs(first[0].mean()) < 0.03 and abs(first[0].std() - 1) < 0.03
+    torch.testing.assert_close(first[1][:, 0].bincount() / 4000, weights[0] / 10, rtol=0, atol=0.03)

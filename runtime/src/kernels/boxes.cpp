@@ -1,6 +1,7 @@
 #include "kernels/boxes.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/rows.hpp"
 #include "kernels/sorting.hpp"
@@ -42,6 +43,10 @@ std::vector<Bin> bins_along(float from, float to, int64_t count, int64_t pixels,
   const float samples = options.samples > 0 ? static_cast<float>(options.samples) : std::max(std::ceil(step), 0.0F);
   require(samples <= kMostSamples, "a region of roi_align is too large");
   std::vector<Bin> bins(count);
+  // torchvision's position-sensitive form divides by the number of samples even if that is zero.
+  if (options.is_position_sensitive && options.samples <= 0 && std::ceil(step) == 0 && pixels > 0) {
+    bins.assign(count, {{0, NAN}});
+  }
   for (int64_t bin = 0; bin < count && pixels > 0; ++bin) {
     for (int64_t sample = 0; sample < static_cast<int64_t>(samples); ++sample) {
       float place = start + static_cast<float>(bin) * step + (static_cast<float>(sample) + 0.5F) * step / samples;
@@ -56,18 +61,78 @@ std::vector<Bin> bins_along(float from, float to, int64_t count, int64_t pixels,
   return bins;
 }
 
-// Adds to one value for each channel.
-void add_bin(const Tensor& images, int64_t image, const Bin& rows, const Bin& columns, float* sums) {
-  const float* first = images.floats() + image * images.strides[0];
-  const int64_t channels = images.sizes[1];
-  const int64_t stride = images.strides[1];
+// The same for the whole pixels that each bin covers. torchvision's two kinds of pooling end a region differently.
+std::vector<Bin> pixels_along(float from, float to, int64_t count, int64_t pixels, const RoiOptions& options) {
+#pragma clang fp contract(off)
+  const float start = std::round(from * options.scale);
+  const float extent = std::round(to * options.scale) - start + (options.is_position_sensitive ? 0.0F : 1.0F);
+  const float step = std::max(extent, 1.0F) / static_cast<float>(count);
+  const auto limit = static_cast<float>(options.is_position_sensitive ? pixels - 1 : pixels);
+  const auto place = [&](float offset) { return static_cast<int64_t>(std::fmax(std::fmin(start + offset, limit), 0)); };
+  std::vector<Bin> bins(count);
+  for (int64_t bin = 0; bin < count; ++bin) {
+    const int64_t first = place(std::floor(static_cast<float>(bin) * step));
+    const int64_t end = place(std::ceil(static_cast<float>(bin + 1) * step));
+    for (int64_t index = first; index < end; ++index) bins[bin].push_back({index, 1 / static_cast<float>(end - first)});
+  }
+  return bins;
+}
+
+// The channels of one image that a bin reads.
+struct BinSource {
+  const float* first;
+  int64_t channels;
+  int64_t channel_stride;
+  int64_t row_stride;
+  int64_t column_stride;
+};
+
+// Sets one value for each channel, to the weighted sum or to the maximum. It is 0 for a bin without pixels.
+void reduce_bin(const BinSource& source, const Bin& rows, const Bin& columns, bool is_maximum, float* values) {
+  const bool starts_lowest = is_maximum && !rows.empty() && !columns.empty();
+  std::fill_n(values, source.channels, starts_lowest ? std::numeric_limits<float>::lowest() : 0.0F);
   for (const WeightedPixel& row : rows) {
     for (const WeightedPixel& column : columns) {
-      const float* pixel = first + row.index * images.strides[2] + column.index * images.strides[3];
+      const float* pixel = source.first + row.index * source.row_stride + column.index * source.column_stride;
       const float weight = row.weight * column.weight;
-      for (int64_t channel = 0; channel < channels; ++channel) sums[channel] += weight * pixel[channel * stride];
+      for (int64_t channel = 0; channel < source.channels; ++channel) {
+        const float value = pixel[channel * source.channel_stride];
+        values[channel] = is_maximum ? std::max(values[channel], value) : values[channel] + weight * value;
+      }
     }
   }
+}
+
+Tensor reduce_regions(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options,
+                      decltype(bins_along)* find_bins, bool is_maximum) {
+  require(images.sizes.size() == 4 && regions.sizes.size() == 2 && regions.sizes[1] == 5,
+          "pooling of regions needs a batch of images, and five numbers for each region");
+  const int64_t bins = options.height * options.width;
+  const int64_t sharing = options.is_position_sensitive ? bins : 1;
+  require(sharing > 0 && images.sizes[1] % sharing == 0, "the channels are not a multiple of the bins");
+  const int64_t channels = images.sizes[1] / sharing;
+  const Shape& strides = images.strides;
+  const Tensor result = empty(pool, {regions.sizes[0], options.height, options.width, channels});
+  const Tensor dense = contiguous(pool, regions);
+  for (int64_t number = 0; number < regions.sizes[0]; ++number) {
+    const float* region = dense.floats() + 5 * number;
+    float* values = result.floats() + number * bins * channels;
+    require(region[0] > -1 && region[0] < static_cast<float>(images.sizes[0]) && images.sizes[0] > 0,
+            "index out of bounds: a region names no image of the batch");
+    if (!std::all_of(region + 1, region + 5, [](float value) { return std::isfinite(value); })) {
+      std::fill_n(values, bins * channels, NAN);
+      continue;
+    }
+    const float* image = images.floats() + static_cast<int64_t>(region[0]) * strides[0];
+    const std::vector<Bin> across = find_bins(region[1], region[3], options.width, images.sizes[3], options);
+    const std::vector<Bin> down = find_bins(region[2], region[4], options.height, images.sizes[2], options);
+    for (int64_t bin = 0; bin < bins; ++bin) {
+      const BinSource source{image + bin % sharing * strides[1], channels, sharing * strides[1], strides[2],
+                             strides[3]};
+      reduce_bin(source, down[bin / options.width], across[bin % options.width], is_maximum, values + bin * channels);
+    }
+  }
+  return result.permute({0, 3, 1, 2});
 }
 
 }  // namespace
@@ -91,29 +156,11 @@ Tensor nms(BufferPool* pool, const Tensor& boxes, const Tensor& scores, double t
 }
 
 Tensor roi_align(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options) {
-  require(images.sizes.size() == 4 && regions.sizes.size() == 2 && regions.sizes[1] == 5,
-          "roi_align needs a batch of images, and five numbers for each region");
-  const int64_t channels = images.sizes[1];
-  const Tensor result = empty(pool, {regions.sizes[0], options.height, options.width, channels});
-  const Tensor dense = contiguous(pool, regions);
-  const int64_t region_size = options.height * options.width * channels;
-  for (int64_t number = 0; number < regions.sizes[0]; ++number) {
-    const float* region = dense.floats() + 5 * number;
-    float* sums = result.floats() + number * region_size;
-    require(region[0] > -1 && region[0] < static_cast<float>(images.sizes[0]) && images.sizes[0] > 0,
-            "index out of bounds: a region of roi_align names no image of the batch");
-    const bool is_finite = std::all_of(region + 1, region + 5, [](float value) { return std::isfinite(value); });
-    std::fill_n(sums, region_size, is_finite ? 0.0F : NAN);
-    if (!is_finite) continue;
-    const std::vector<Bin> across = bins_along(region[1], region[3], options.width, images.sizes[3], options);
-    for (const Bin& rows : bins_along(region[2], region[4], options.height, images.sizes[2], options)) {
-      for (const Bin& columns : across) {
-        add_bin(images, static_cast<int64_t>(region[0]), rows, columns, sums);
-        sums += channels;
-      }
-    }
-  }
-  return result.permute({0, 3, 1, 2});
+  return reduce_regions(pool, images, regions, options, bins_along, false);
+}
+
+Tensor roi_pool(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options) {
+  return reduce_regions(pool, images, regions, options, pixels_along, !options.is_position_sensitive);
 }
 
 }  // namespace crosstorch::runtime

@@ -14,9 +14,13 @@ struct RoiOptions {
   int64_t width;
   int64_t samples;  // Along each side of a bin. Unless it is positive, there is one for each pixel.
   bool is_aligned;
+  bool is_position_sensitive;  // Each bin has its own channels of the image.
 };
 
 // The result is channels-last. It is NaN for a region with a coordinate that is not finite.
 Tensor roi_align(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options);
+
+// The maximum of each bin, or its mean if it is position-sensitive. It ignores `samples` and `is_aligned`.
+Tensor roi_pool(BufferPool* pool, const Tensor& images, const Tensor& regions, const RoiOptions& options);
 
 }  // namespace crosstorch::runtime

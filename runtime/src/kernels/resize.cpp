@@ -1,7 +1,9 @@
 #include "kernels/resize.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -17,13 +19,47 @@ struct ResizeWindow {
   std::vector<Weight> weights;
 };
 
-// A triangle, or Keys' cubic with a = -0.5.
+enum class ResizeFilter { kLinear, kCubic, kLanczos, kArea, kEnlargedArea };
+
+ResizeFilter resize_filter_named(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kNames = {"linear", "cubic", "lanczos", "area", "enlarged area"};
+  const auto position = std::ranges::find(kNames, name) - kNames.begin();
+  require(position < std::ssize(kNames), "the filter of a resize is not supported", Cause::kUnsupported);
+  return static_cast<ResizeFilter>(position);
+}
+
+// A triangle, Keys' cubic with a = -0.5, or Lanczos' window with three lobes.
 template <typename Real>
-Real resize_filter(Real distance, bool is_cubic) {
+Real resize_weight(Real distance, ResizeFilter filter) {
   const Real x = std::abs(distance);
-  if (!is_cubic) return std::max<Real>(1 - x, 0);
+  if (filter == ResizeFilter::kLinear) return std::max<Real>(1 - x, 0);
+  if (filter == ResizeFilter::kLanczos) {
+    const Real angle = x * std::numbers::pi_v<Real>;
+    return x == 0 ? 1 : x < 3 ? std::sin(angle) / angle * (std::sin(angle / 3) / (angle / 3)) : 0;
+  }
   if (x < 1) return (Real{1.5} * x - Real{2.5}) * x * x + 1;
   return x < 2 ? ((Real{-0.5} * x + Real{2.5}) * x - 4) * x + 2 : 0;
+}
+
+// The share of each element in the range from `start` to `start + step`, as OpenCV's INTER_AREA takes it.
+template <typename Real>
+ResizeWindow<Real> area_window(double start, double step, int64_t length, ResizeFilter filter) {
+  constexpr double kLeastOverlap = 1e-3;
+  const auto first = std::min(static_cast<int64_t>(start), length - 1);
+  if (filter == ResizeFilter::kEnlargedArea) {
+    const double beyond = (start + step - static_cast<double>(first + 1)) / step;
+    if (beyond <= 0 || first == length - 1) return {first, {1}};
+    const auto share = static_cast<Real>(beyond - std::floor(beyond));
+    return {first, {1 - share, share}};
+  }
+  const double end = std::min(start + step, static_cast<double>(length));
+  ResizeWindow<Real> window{first, {}};
+  for (int64_t index = first; static_cast<double>(index) < end; ++index) {
+    const double overlap = std::min(static_cast<double>(index + 1), end) - std::max(static_cast<double>(index), start);
+    if (overlap > kLeastOverlap) window.weights.push_back(static_cast<Real>(overlap / (end - start)));
+    if (window.weights.empty()) ++window.first;
+  }
+  return window;
 }
 
 template <typename Real>
@@ -38,15 +74,21 @@ std::vector<ResizeWindow<Real>> resize_windows(int64_t length, const ResizeOptio
 #pragma clang fp contract(off)
   const Real step = resize_step<Real>(length, options);
   const Real stretch = std::max<Real>(step, 1);
-  const Real radius = options.is_cubic ? 2 * stretch : stretch;
+  const ResizeFilter filter = resize_filter_named(options.filter);
+  const Real radius = (filter == ResizeFilter::kLanczos ? 3 : filter == ResizeFilter::kCubic ? 2 : 1) * stretch;
   std::vector<ResizeWindow<Real>> windows(options.size);
   for (int64_t index = 0; index < options.size; ++index) {
+    if (filter == ResizeFilter::kArea || filter == ResizeFilter::kEnlargedArea) {
+      const auto exact_step = resize_step<double>(length, options);
+      windows[index] = area_window<Real>(static_cast<double>(index) * exact_step, exact_step, length, filter);
+      continue;
+    }
     auto& [first, weights] = windows[index];
     const auto centre = static_cast<Real>(step * (static_cast<double>(index) + 0.5));
     first = std::clamp<int64_t>(std::floor(centre - radius + 0.5), 0, length);
     const int64_t end = std::min<int64_t>(std::floor(centre + radius + 0.5), length);
     for (int64_t place = first; place < end; ++place) {
-      weights.push_back(resize_filter<Real>((place - centre + 0.5) * (1 / stretch), options.is_cubic));
+      weights.push_back(resize_weight<Real>((place - centre + 0.5) * (1 / stretch), filter));
     }
     const Real total = std::accumulate(weights.begin(), weights.end(), Real{});
     for (Real& weight : weights) weight /= total == 0 ? 1 : total;

@@ -1,6 +1,7 @@
 #include "kernels/sorting.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/rows.hpp"
 
@@ -44,6 +45,17 @@ Tensor leading_indices(BufferPool* pool, const Tensor& input, int64_t count, con
   return result;
 }
 
+template <typename Element>
+bool is_row_less(const Tensor& matrix, int64_t left, int64_t right) {
+  const auto* values = reinterpret_cast<const Element*>(matrix.data());
+  for (int64_t column = 0; column < matrix.sizes[1]; ++column) {
+    const Element low = values[left * matrix.strides[0] + column * matrix.strides[1]];
+    const Element high = values[right * matrix.strides[0] + column * matrix.strides[1]];
+    if (low != high && !(is_nan(low) && is_nan(high))) return low < high || is_nan(high);
+  }
+  return left < right;
+}
+
 // The standard algorithms require a partitioned range, which a row with NaN is not.
 template <typename Element>
 int64_t insertion_point(StridedRow<Element> sorted, int64_t length, Element value, bool is_right) {
@@ -67,6 +79,18 @@ Tensor argsort_rows(BufferPool* pool, const Tensor& input, bool is_descending) {
   };
   return leading_indices(pool, input, row_length(input),
                          [&](auto first, auto end) { std::sort(first, end, is_before); });
+}
+
+Tensor argsort_lexically(BufferPool* pool, const Tensor& matrix) {
+  require(matrix.sizes.size() == 2, "a tensor has the wrong number of dimensions");
+  Tensor result = empty(pool, {matrix.sizes[0]}, type_int64);
+  auto* order = reinterpret_cast<int64_t*>(result.data());
+  std::iota(order, order + matrix.sizes[0], 0);
+  // One function type serves all element types, so that std::sort is compiled once.
+  bool (*is_less)(const Tensor&, int64_t, int64_t) = nullptr;
+  with_wide_type(matrix.type, [&]<typename Element>(Element) { is_less = is_row_less<Element>; });
+  std::sort(order, order + matrix.sizes[0], [&](int64_t left, int64_t right) { return is_less(matrix, left, right); });
+  return result;
 }
 
 Tensor topk_rows(BufferPool* pool, const Tensor& input, int64_t count, bool is_largest, bool is_sorted) {

@@ -8,6 +8,9 @@ namespace crosstorch::runtime {
 // The indices that sort each row. Equal values keep their order.
 Tensor argsort_rows(BufferPool* pool, const Tensor& input, bool is_descending);
 
+// The indices that sort the rows of a matrix as words are sorted. Equal rows keep their order.
+Tensor argsort_lexically(BufferPool* pool, const Tensor& matrix);
+
 // The indices of the `count` largest or smallest values of each row.
 Tensor topk_rows(BufferPool* pool, const Tensor& input, int64_t count, bool is_largest, bool is_sorted);
 

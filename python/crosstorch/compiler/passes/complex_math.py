@@ -1,16 +1,9 @@
 """torch's operators on complex tensors, written for their real and imaginary parts."""
 
-import functools
-import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-
-from .decompose import Decomposition
-
-aten = torch.ops.aten
 
 
 class Parts(NamedTuple):
@@ -62,99 +55,51 @@ def exponential(value: Parts) -> Parts:
     return Parts(real, torch.where(value.imag == 0, value.imag, imag))
 
 
-def transform(value: Parts, dims: Sequence[int], is_inverse: bool) -> Parts:
-    for dim in dims:
-        pairs = torch.stack([each.transpose(dim, -1) for each in value], -1)
-        pairs = torch.ops.crosstorch.fourier_transform(pairs, is_inverse)
-        value = Parts(*(pairs.select(-1, part).transpose(dim, -1) for part in (0, 1)))
-    return value
+def product(operator: Any, left: Parts, right: Parts) -> Parts:
+    (a, b), (c, d) = left, right
+    return Parts(operator(a, c) - operator(b, d), operator(a, d) + operator(b, c))
 
 
-def normalised(value: Parts, lengths: Sequence[int], normalization: int) -> Parts:
-    """torch's codes are 0 for no division, 1 for one by the square root of the length, and 2 for one by the length."""
-    length = value.real.new_full((), math.prod(lengths))
-    return divide(value, length.sqrt() if normalization == 1 else length) if normalization else value
+def add_product(operator: Any, addend: Parts, left: Parts, right: Parts, beta: Any = 1, alpha: Any = 1) -> Parts:
+    result = product(operator, left, right)
+    return add(result if alpha == 1 else multiply(result, alpha), addend if beta else 0, beta)
 
 
-def along(dim: int, tensor: Tensor) -> Tensor:
-    """The indices of a dimension, in a shape that broadcasts to the tensor's."""
-    return torch.arange(tensor.shape[dim]).view(tensor.shape[dim], *[1] * (tensor.dim() - 1 - dim))
+def logarithm(value: Parts) -> Parts:
+    return Parts(torch.hypot(*value).log(), torch.atan2(value.imag, value.real))
 
 
-def complex_to_complex(value: Parts, dims: Sequence[int], normalization: int, forward: bool) -> Parts:
-    return normalised(transform(value, dims, not forward), [value.real.shape[dim] for dim in dims], normalization)
+def square_root(value: Parts) -> Parts:
+    """The smaller part comes from a division, because a difference would cancel."""
+    larger = ((torch.hypot(*value) + value.real.abs()) / 2).sqrt()
+    smaller = torch.where(larger == 0, 0, value.imag.abs() / (2 * larger))
+    is_right = value.real >= 0
+    return Parts(torch.where(is_right, larger, smaller), torch.where(is_right, smaller, larger).copysign(value.imag))
 
 
-def real_to_complex(signal: Tensor, dims: Sequence[int], normalization: int, onesided: bool) -> Parts:
-    last, length = dims[-1], signal.shape[dims[-1]]
-    real, imag = transform(parts_of(signal), [last], False)
-    # These frequencies are real. A rounding error there would decide whether an angle is pi or -pi.
-    frequencies = along(last, imag)
-    value = Parts(real, torch.where((frequencies == 0) | (2 * frequencies == length), 0.0, imag))
-    if onesided:
-        value = Parts(*(each.narrow(last, 0, length // 2 + 1) for each in value))
-    return normalised(transform(value, dims[:-1], False), [signal.shape[dim] for dim in dims], normalization)
+def power(value: Any, exponent: Any) -> Parts:
+    if exponent in (1, 2):
+        return multiply(value, value) if exponent == 2 else parts_of(value)
+    if exponent == 0:
+        return parts_of(torch.ones_like(value.real))
+    logarithms = logarithm(parts_of(value))
+    is_real = not isinstance(exponent, complex)
+    return (
+        polar((logarithms.real * exponent).exp(), logarithms.imag * exponent)
+        if is_real
+        else exponential(multiply(logarithms, exponent))
+    )
 
 
-def complex_to_real(value: Parts, dims: Sequence[int], normalization: int, length: int) -> Any:
-    last, frequencies = dims[-1], torch.arange(length)
-    mirrored = [*[None] * last, torch.minimum(frequencies, length - frequencies)]
-    real, imag = (aten.index(each, mirrored) for each in transform(value, dims[:-1], True))
-    twice = 2 * along(last, imag)
-    imag = torch.where((twice == 0) | (twice == length), 0.0, torch.where(twice > length, -imag, imag))
-    return normalised(transform(Parts(real, imag), [last], True), [real.shape[dim] for dim in dims], normalization).real
+def sign(value: Parts) -> Parts:
+    length = torch.hypot(*value)
+    return Parts(*(torch.where(length == 0, 0, each / length) for each in value))
 
 
-def on_each_part(operator: Any, value: Any, *rest: Any, **options: Any) -> Parts:
-    return Parts(*(operator(each, *rest, **options) for each in value))
+def equal(left: Any, right: Any) -> Any:
+    (a, b), (c, d) = parts_of(left), parts_of(right)
+    return (a == c) & (b == d)
 
 
-def concatenate(values: Sequence[Any], dim: int = 0) -> Parts:
-    return Parts(*(torch.cat(each, dim) for each in zip(*map(parts_of, values), strict=True)))
-
-
-def pad(value: Parts, sizes: Sequence[int], filler: Any = 0) -> Parts:
-    return Parts(*(aten.constant_pad_nd(each, sizes, part) for each, part in zip(value, parts_of(filler), strict=True)))
-
-
-def convert(value: Any, dtype: torch.dtype | None = None, **_: Any) -> Any:
-    """The caller casts the result."""
-    if dtype is None or dtype.is_complex:
-        return parts_of(value)
-    return (value.real != 0) | (value.imag != 0) if dtype == torch.bool else value.real
-
-
-def reduce(operator: Any, value: Any, dims: Any, keepdim: bool = False, **_: Any) -> Parts:
-    return on_each_part(operator, parts_of(value), dims, keepdim)
-
-
-LINEAR = (
-    *(aten.alias.default, aten.clone.default, aten.detach.default, aten.expand.default, aten.flip.default),
-    *(aten.index.Tensor, aten.index_select.default, aten.neg.default, aten.permute.default, aten.reshape.default),
-    *(aten.roll.default, aten.select.int, aten.slice.Tensor, aten.squeeze.dim, aten.squeeze.dims, aten.t.default),
-    *(aten.transpose.int, aten.unsqueeze.default),
-)
-
-# Each takes the arguments of a call as they were given, with Parts for a complex tensor.
-RULES: dict[Any, Decomposition] = {
-    **{operator: functools.partial(on_each_part, operator) for operator in LINEAR},
-    **{operator: functools.partial(reduce, operator) for operator in (aten.sum.dim_IntList, aten.mean.dim)},
-    aten.view_as_complex.default: lambda pairs: Parts(pairs.select(-1, 0), pairs.select(-1, 1)),
-    aten.view_as_real.default: lambda value: torch.stack(list(value), -1),
-    aten.complex.default: Parts,
-    aten.polar.default: polar,
-    aten._to_copy.default: convert,
-    aten._conj.default: lambda value: Parts(value.real, -value.imag),
-    aten.abs.default: lambda value: torch.hypot(*value),
-    aten.angle.default: lambda value: torch.atan2(value.imag, value.real),
-    aten.exp.default: exponential,
-    aten.add.Tensor: add,
-    aten.sub.Tensor: functools.partial(add, sign=-1),
-    aten.mul.Tensor: multiply,
-    aten.div.Tensor: divide,
-    aten.cat.default: concatenate,
-    aten.constant_pad_nd.default: pad,
-    aten._fft_c2c.default: complex_to_complex,
-    aten._fft_r2c.default: real_to_complex,
-    aten._fft_c2r.default: complex_to_real,
-}
+def conjugate(value: Parts) -> Parts:
+    return Parts(value.real, -value.imag)

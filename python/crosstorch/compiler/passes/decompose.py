@@ -13,7 +13,8 @@ from ..graph import Graph, arguments_of, fake_mode_of, replace, value_of
 
 aten = torch.ops.aten
 
-# It takes all arguments of an operator in the order of its schema, and changes no tensor.
+# It takes all arguments of an operator in the order of its schema, and changes no tensor. It gives None for a result
+# that it does not compute, and a call is left alone if such a result is in use.
 Decomposition = Callable[..., Any]
 
 
@@ -40,9 +41,9 @@ def inline(before: Node, function: Decomposition, *arguments: Any) -> Any:
 
 def replace_results(node: Node, result: Any) -> None:
     """`result` is a node, or one for each result of the call that is in use."""
+    # What is known about a size that depends on the data passes to the symbol of the new call.
+    rebind_unbacked(fake_mode_of(node.graph).shape_env, node, torch.fx.node.map_arg(result, value_of))
     if isinstance(result, Node):
-        # What is known about a size that depends on the data passes to the symbol of the new call.
-        rebind_unbacked(fake_mode_of(node.graph).shape_env, node, value_of(result))
         replace(node, result)
         return
     for user in list(node.users):
@@ -52,9 +53,17 @@ def replace_results(node: Node, result: Any) -> None:
     node.graph.erase_node(node)
 
 
+def is_complete(node: Node, result: Any) -> bool:
+    if result is None or isinstance(result, Node):
+        return result is not None
+    return all(result[user.args[1]] is not None for user in node.users)
+
+
 def decompose(graph: Graph, table: Mapping[Any, Decomposition], applies: Callable[[Node], bool]) -> None:
     """The table's keys are operators, or their names if their package may be missing."""
     for node in graph.nodes:
         function = table.get(node.target) or table.get(str(node.target))
         if function and applies(node):
-            replace_results(node, inline(node, function, *arguments_of(node).values()))
+            result = inline(node, function, *arguments_of(node).values())
+            if is_complete(node, result):
+                replace_results(node, result)

@@ -1,4 +1,4 @@
-"""Lets the runtime's float32 layers serve float16 and bfloat16, and has Inductor compile float64 products."""
+"""Lets the runtime's float32 layers serve float16 and bfloat16, and has Inductor compile those of other types."""
 
 from typing import Any
 
@@ -8,10 +8,12 @@ from torch.fx import Node
 
 from ..graph import Graph, arguments_of, call, fake_like, fake_mode_of, replace, value_of
 from .decompose import Decomposition, decompose, replace_results
+from .direct_convolution import convolve_directly
 
 aten = torch.ops.aten
 
 HALVES = (torch.float16, torch.bfloat16)
+LOOP_TYPES = (torch.float64, torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 LAYERS = (aten.convolution.default, aten.mm.default, aten.bmm.default, aten.addmm.default, aten.baddbmm.default)
 
 
@@ -59,7 +61,7 @@ def narrow_linear_weights(graph: Graph) -> None:
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """Inductor makes one loop of this, and does not store the terms."""
-    return (left.unsqueeze(-1) * right.unsqueeze(-3)).sum(-2)
+    return (left.unsqueeze(-1) * right.unsqueeze(-3)).sum(-2).to(left.dtype)
 
 
 def add_product(addend: Tensor, left: Tensor, right: Tensor, beta: float, alpha: float) -> Tensor:
@@ -67,13 +69,29 @@ def add_product(addend: Tensor, left: Tensor, right: Tensor, beta: float, alpha:
     return result + addend * beta if beta else result
 
 
+def attend(query: Tensor, key: Tensor, value: Tensor, _dropout: float, is_causal: bool, mask: Any, scale: Any) -> Any:
+    """Also gives the logarithm of each softmax's divisor. A query that may read no key gets zeros."""
+    heads = torch.arange(query.shape[1]) // (query.shape[1] // key.shape[1])
+    scores = product(query, key[:, heads].mT) * (query.shape[-1] ** -0.5 if scale is None else scale)
+    scores = scores if mask is None else scores + mask
+    if is_causal:
+        scores = scores.masked_fill(torch.arange(key.shape[2]) > torch.arange(query.shape[2])[:, None], -torch.inf)
+    divisors = scores.logsumexp(-1)
+    divisors = torch.where(divisors == -torch.inf, 0, divisors)
+    return product((scores - divisors[..., None]).exp(), value[:, heads]), divisors
+
+
 PRODUCTS: dict[Any, Decomposition] = {
     aten.mm.default: product,
     aten.bmm.default: product,
     aten.addmm.default: add_product,
     aten.baddbmm.default: add_product,
+    aten.convolution.default: convolve_directly,
 }
 
 
 def multiply_in_loops(graph: Graph) -> None:
-    decompose(graph, PRODUCTS, lambda node: value_of(node).dtype == torch.float64)
+    decompose(graph, PRODUCTS, lambda node: value_of(node).dtype in LOOP_TYPES)
+    decompose(graph, {aten._int_mm.default: lambda left, right: product(left.int(), right.int())}, lambda _: True)
+    attention = {aten._scaled_dot_product_flash_attention_for_cpu.default: attend}
+    decompose(graph, attention, lambda node: value_of(node)[0].dtype not in HALVES)

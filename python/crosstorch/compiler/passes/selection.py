@@ -1,4 +1,4 @@
-"""Writes sorting, searching, scans, scatter reductions and torchvision's box operators with the runtime's operators."""
+"""Writes sorting, searching, scans and scatter reductions with the runtime's operators."""
 
 import functools
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.fx import Node
+from torch.utils import _pytree as pytree
 
 from ..graph import Graph, value_of
 from .decompose import Decomposition, decompose
@@ -109,13 +110,12 @@ DECOMPOSITIONS: dict[Any, Decomposition] = {
     aten.scatter.value_reduce: scatter,
     aten.index_reduce.default: index_reduce,
     aten.masked_scatter.default: masked_scatter,
-    "torchvision.nms.default": lambda *arguments: runtime.nms(*arguments),
-    "torchvision.roi_align.default": lambda *arguments: runtime.roi_align(*arguments),
 }
 
 
 def can_be_widened(node: Node) -> bool:
-    tensors = [value for value in map(value_of, [node, *node.all_input_nodes]) if isinstance(value, Tensor)]
+    values = pytree.tree_leaves([value_of(each) for each in (node, *node.all_input_nodes)])
+    tensors = [value for value in values if isinstance(value, Tensor)]
     return not any(each.is_complex() or each.dtype == torch.uint64 for each in tensors)
 
 
