@@ -19,6 +19,7 @@ from crosstorch.compiler.inductor import portable_tracing
 from crosstorch.compiler.load import Program, as_tensor
 from crosstorch.compiler.operators import Operators
 from crosstorch.compiler.output import write_sources
+from crosstorch.compiler.random_numbers import draws_random_numbers
 from crosstorch.compiler.state import share_state
 from crosstorch.compiler.tables import Entry, type_name
 from crosstorch.compiler.trace import Trace
@@ -170,7 +171,7 @@ class Model:
             return "failed", result.stderr.strip() or f"infer ends with status {result.returncode}"
         expected = [as_tensor(each) for sample in samples for each in sample.expected]
         # Random numbers come from the model's own generator, which Python runs too.
-        if program.samples:
+        if draws_random_numbers(program.module):
             expected = program.call([each.value.clone() for each in program.stored] + inputs)
         for index, tensor in enumerate(expected):
             write_array(scratch / "expected.npy", tensor.detach())

@@ -149,3 +149,11 @@ def test_only_a_call_without_a_rule_stays_complex():
     split_complex_tensors(graph := graph_of(Function(lambda _, x: (x * 1j).tan().abs()), x := torch.randn(8)))
     assert [name_of(node) for node in graph.nodes if is_complex(node)] == ["aten.view_as_complex", "aten.tan"]
     assert_close(run(graph, x)[0], (x * 1j).tan().abs())
+
+
+def test_the_weight_of_a_half_precision_convolution_is_stored_in_half_precision():
+    graph = graph_of(layer := nn.Conv1d(3, 4, 2).bfloat16(), torch.randn(1, 3, 5).bfloat16())
+    for rewrite in (widen_half_layers, use_runtime_layers, narrow_linear_weights):
+        rewrite(graph)
+    (node,) = (node for node in graph.nodes if name_of(node) == "crosstorch.fused_convolution")
+    assert_close(graph.weights[node.args[1]].squeeze(2), layer.weight, rtol=0, atol=0)

@@ -3,8 +3,9 @@
 Its state is a tensor of the model, with a seed and a count of draws.
 """
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -109,3 +110,10 @@ def sampler_of(function: Any) -> Any:
 
 def draws_random_numbers(module: torch.nn.Module) -> bool:
     return any(sampler_of(node.target) for node in calls_in(module))
+
+
+def own_generator(names: list[list[str]], tensors: Sequence[Tensor]) -> Any:
+    """The context for a call of a program whose stored tensors have these names. Training has its own numbers."""
+    if [STATE_NAME] not in names or torch.is_grad_enabled():
+        return contextlib.nullcontext()
+    return Generator(tensors[names.index([STATE_NAME])])

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.fx import Node
 
-from ..graph import Graph, arguments_of, call, fake_like, fake_mode_of, replace, value_of
+from ..graph import Graph, arguments_of, call, fake_like, fake_mode_of, name_of, replace, value_of
 from .decompose import Decomposition, decompose, replace_results
 from .direct_convolution import convolve_directly
 
@@ -15,6 +15,8 @@ aten = torch.ops.aten
 HALVES = (torch.float16, torch.bfloat16)
 LOOP_TYPES = (torch.float64, torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 LAYERS = (aten.convolution.default, aten.mm.default, aten.bmm.default, aten.addmm.default, aten.baddbmm.default)
+RUNTIME_LAYERS = ("crosstorch.fused_linear", "crosstorch.fused_convolution")
+REARRANGING = ("aten.permute", "aten.clone", "aten.unsqueeze", "aten.view", "aten.reshape")
 
 
 def as_float32(before: Node, arguments: Any) -> Any:
@@ -48,9 +50,14 @@ def widen_half_layers(graph: Graph) -> None:
 
 
 def narrow_linear_weights(graph: Graph) -> None:
-    """Gives back its own type to the weight of each linear layer that was widened, so that the file does not grow."""
-    for node in graph.module.graph.find_nodes(op="call_function", target=torch.ops.crosstorch.fused_linear.default):
-        source, weight = node.args[:2]
+    """Gives back its own type to the weight of each layer that was widened, so that the file does not grow."""
+    for node in graph.nodes:
+        if name_of(node) not in RUNTIME_LAYERS or node.args[1] not in graph.weights:
+            continue
+        source: Any = node.args[0]
+        weight: Any = node.args[1]
+        while name_of(source) in REARRANGING:
+            source = source.args[0]
         if source.target == aten._to_copy.default and (dtype := value_of(source.args[0]).dtype) in HALVES:
             narrow = graph.weights[weight].to(dtype)
             # A float32 layer may also read a tensor of half precision. Its weight would lose digits.
