@@ -32,6 +32,9 @@ struct WeightedPixel {
 };
 using Bin = std::vector<WeightedPixel>;
 
+// Stands for a sample that lies outside the image.
+constexpr WeightedPixel kOutsidePixel = {-1, 0};
+
 // For each bin along one side of a region, the pixels whose weighted sum is the mean of its linear samples.
 std::vector<Bin> bins_along(float from, float to, int64_t count, int64_t pixels, const RoiOptions& options) {
 #pragma clang fp contract(off)
@@ -44,13 +47,16 @@ std::vector<Bin> bins_along(float from, float to, int64_t count, int64_t pixels,
   require(samples <= kMostSamples, "a region of roi_align is too large");
   std::vector<Bin> bins(count);
   // torchvision's position-sensitive form divides by the number of samples even if that is zero.
-  if (options.is_position_sensitive && options.samples <= 0 && std::ceil(step) == 0 && pixels > 0) {
-    bins.assign(count, {{0, NAN}});
+  if (options.is_position_sensitive && samples == 0) {
+    bins.assign(count, {{kOutsidePixel.index, std::ceil(step) == 0 ? NAN : 0}});
   }
   for (int64_t bin = 0; bin < count && pixels > 0; ++bin) {
     for (int64_t sample = 0; sample < static_cast<int64_t>(samples); ++sample) {
       float place = start + static_cast<float>(bin) * step + (static_cast<float>(sample) + 0.5F) * step / samples;
-      if (std::isnan(place) || place < -1 || place > static_cast<float>(pixels)) continue;
+      if (std::isnan(place) || place < -1 || place > static_cast<float>(pixels)) {
+        bins[bin].push_back(kOutsidePixel);
+        continue;
+      }
       place = std::clamp(place, 0.0F, static_cast<float>(pixels - 1));
       const int64_t low = std::min(static_cast<int64_t>(place), pixels - 1);
       const float fraction = place - static_cast<float>(low);
@@ -85,6 +91,8 @@ struct BinSource {
   int64_t channel_stride;
   int64_t row_stride;
   int64_t column_stride;
+  // torchvision's roi_align gives a sample outside the image the first pixel times 0, which can be NaN.
+  bool reads_outside;
 };
 
 // Sets one value for each channel, to the weighted sum or to the maximum. It is 0 for a bin without pixels.
@@ -93,8 +101,14 @@ void reduce_bin(const BinSource& source, const Bin& rows, const Bin& columns, bo
   std::fill_n(values, source.channels, starts_lowest ? std::numeric_limits<float>::lowest() : 0.0F);
   for (const WeightedPixel& row : rows) {
     for (const WeightedPixel& column : columns) {
-      const float* pixel = source.first + row.index * source.row_stride + column.index * source.column_stride;
+      const bool is_inside = row.index >= 0 && column.index >= 0;
       const float weight = row.weight * column.weight;
+      if (!is_inside && !source.reads_outside) {
+        if (std::isnan(weight)) std::fill_n(values, source.channels, NAN);
+        continue;
+      }
+      const float* pixel = source.first;
+      if (is_inside) pixel += row.index * source.row_stride + column.index * source.column_stride;
       for (int64_t channel = 0; channel < source.channels; ++channel) {
         const float value = pixel[channel * source.channel_stride];
         values[channel] = is_maximum ? std::max(values[channel], value) : values[channel] + weight * value;
@@ -127,8 +141,8 @@ Tensor reduce_regions(BufferPool* pool, const Tensor& images, const Tensor& regi
     const std::vector<Bin> across = find_bins(region[1], region[3], options.width, images.sizes[3], options);
     const std::vector<Bin> down = find_bins(region[2], region[4], options.height, images.sizes[2], options);
     for (int64_t bin = 0; bin < bins; ++bin) {
-      const BinSource source{image + bin % sharing * strides[1], channels, sharing * strides[1], strides[2],
-                             strides[3]};
+      const BinSource source{image + bin % sharing * strides[1], channels, sharing * strides[1], strides[2], strides[3],
+                             !options.is_position_sensitive};
       reduce_bin(source, down[bin / options.width], across[bin % options.width], is_maximum, values + bin * channels);
     }
   }
