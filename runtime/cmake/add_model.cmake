@@ -26,7 +26,8 @@ function(_crosstorch_add_model_library library name file)
   target_link_libraries(${library}_generated PRIVATE OpenMP::OpenMP_CXX)
   add_dependencies(${library}_generated ${library}_sources)
 
-  _crosstorch_add_model_part(${library}_runtime libtorch/backend.cpp libtorch/function.cpp)
+  _crosstorch_add_model_part(${library}_runtime libtorch/backend.cpp libtorch/dispatch.cpp
+                             libtorch/function.cpp)
   target_compile_definitions(${library}_runtime PRIVATE CROSSTORCH_FUNCTION=${name})
   target_compile_options(${library}_runtime PRIVATE -w)
   target_link_libraries(${library}_runtime PRIVATE ${TORCH_LIBRARIES})

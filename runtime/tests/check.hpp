@@ -24,6 +24,7 @@ void test_cores();
 void test_executor();
 void test_fourier();
 void test_linear();
+void test_linear_algebra();
 void test_matmul();
 void test_openmp();
 void test_packed_filter();

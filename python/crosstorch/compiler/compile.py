@@ -12,16 +12,18 @@ from . import inductor
 from .graph import Graph
 from .layer_names import record_modules
 from .load import Program, Stored
-from .operators import Operators
+from .operators import Operators, compile_each
 from .output import write_sources
 from .passes.activations import fuse_activations
 from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
 from .passes.batch_norm import fold_batch_norm, fold_channel_arithmetic
+from .passes.box_counts import allow_few_boxes
 from .passes.complex_parts import split_complex_tensors
 from .passes.constants import fold_constants, lift_literals
 from .passes.convolution_3d import convolve_in_planes
 from .passes.empty_results import skip_empty_results
+from .passes.fallbacks import compute_random_words, replace_fallbacks
 from .passes.layers import use_runtime_layers
 from .passes.masks import use_runtime_masks
 from .passes.precision import multiply_in_loops, narrow_linear_weights, widen_half_layers
@@ -58,6 +60,7 @@ def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None)
         graph.remove_unused()
         pin_strides(graph)
         split_complex_tensors(graph)
+        replace_fallbacks(graph)
         use_runtime_masks(graph)
         use_runtime_selection(graph)
         use_runtime_resize(graph)
@@ -71,6 +74,8 @@ def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None)
         use_runtime_attention(graph)
         fuse_activations(graph, operators)
         fuse_residuals(graph, operators)
+    else:
+        compute_random_words(graph)
     graph.remove_unused()
 
 
@@ -87,12 +92,14 @@ class Compiler:
     def compile(self, folder: Path) -> list[Entry]:
         for program in self.programs:
             refuse_training_mode(program)
+        notes = {note for program in self.programs for note in allow_few_boxes(program.module)}
         with inductor.portable_tracing(), (folder / "model.weights").open("wb") as stream:
             traces = [Trace(program, program.sizes.example) for program in self.programs]
             graphs, written = zip(*(trace.record(self.kept) for trace in traces), strict=True)
             self.state = share_state(self.programs, list(written))
             weights = WeightsFile(stream)
-            entries = [self.compile_entry(*each, weights) for each in zip(traces, graphs, written, strict=True)]
+            entries = compile_each(lambda *each: self.compile_entry(*each, weights), traces, graphs, written)
+            entries[0].coverage.notes += notes
             write_sources(folder, entries, weights, self.compiler, self.operators)
         return entries
 

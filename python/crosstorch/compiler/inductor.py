@@ -25,6 +25,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._sympy.functions import FloorDiv
 
 from ..errors import BadInput, Unsupported
+from .dispatch import write_call
 from .graph import Graph, source_line, value_of
 from .layer_names import marker
 from .operators import Operators
@@ -106,22 +107,6 @@ def recurrent_layers_as_loops() -> Iterator[None]:
     patches = importlib.import_module("torch.export._patches")
     with patches.register_lstm_while_loop_decomposition(), patches.register_gru_while_loop_decomposition():
         yield
-
-
-def calling_the_dispatcher(original: Any) -> Any:
-    """Wraps the function that emits a call of an operator without a C function, such as torchvision::nms.
-
-    Ahead of time it emits a call of a proxy object, which only libtorch's package loader can create. Otherwise it emits
-    a call of aoti_torch_call_dispatcher, if that can pass the operator's arguments.
-    """
-
-    def emit(wrapper: Any, buffer: str, name: str, get_arguments: Any, operator: Any, *rest: Any) -> None:
-        if not isinstance(operator, torch._ops.OpOverload) or not wrapper._compatible_with_stableivalue(operator):
-            raise BadInput(f"a compiled model cannot call the operator {operator}", "express it with other operators")
-        with mock.patch.object(V.graph, "aot_mode", False):
-            original(wrapper, buffer, name, get_arguments, operator, *rest)
-
-    return emit
 
 
 def summing_in_chunks_for_any_size(original: Any) -> Any:
@@ -216,7 +201,7 @@ def generate(graph: Graph, compiler: list[str], operators: Operators | None) -> 
         # Inductor's patterns would call oneDNN and libtorch's own attention.
         settings |= {"pattern_matcher": False, "aot_inductor.custom_ops_to_c_shims": operators.c_declarations()}
     wrapped = [
-        (CppWrapperCpu, "generate_fallback_kernel_with_runtime_lookup", calling_the_dispatcher),
+        (CppWrapperCpu, "generate_fallback_kernel_with_runtime_lookup_aot", lambda _: write_call),
         (CppKernel, "need_use_acc_helper", summing_in_chunks_for_any_size),
         (SizeVarAllocator, "is_size_one_or_false", without_assuming_sizes_above_one),
         (lowering, "pooling_size", pooling_with_ceiling_for_any_size),

@@ -13,6 +13,7 @@ from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 from ..errors import BadInput
 from .archive import open_archive
 from .graph import arguments_of, calls_in, graph_modules, is_dense
+from .random_numbers import STATE_NAME, draws_random_numbers, own_generator
 from .sizes import SizeSpace
 
 STORED_KINDS = (InputKind.PARAMETER, InputKind.BUFFER, InputKind.CONSTANT_TENSOR)
@@ -84,6 +85,8 @@ class Program:
         # For each placeholder of the module, the function that takes its value from the tensors of a call.
         self.readers: dict[str, Callable[[Sequence[torch.Tensor]], Any]] = {}
         self.collect_stored(exported)
+        if draws_random_numbers(self.module):
+            self.stored.append(Stored([STATE_NAME], torch.zeros(2, dtype=torch.int64)))
         arguments = self.collect_inputs()
         self.sizes = SizeSpace(exported, arguments)
         self.examples = list(examples) if len(examples) == len(self.inputs) else None
@@ -160,7 +163,8 @@ class Program:
         specs = self.signature.input_specs
         values = {spec.arg.name: self.readers[spec.arg.name](tensors) for spec in specs}
         stored = {spec.target: values[spec.arg.name] for spec in specs if spec.kind in STORED_KINDS}
-        results = list(zip(self.signature.output_specs, (run or self.module)(*values.values()), strict=True))
+        with own_generator([each.names for each in self.stored], tensors):
+            results = list(zip(self.signature.output_specs, (run or self.module)(*values.values()), strict=True))
         for spec, value in results:
             if spec.kind != OutputKind.USER_OUTPUT:
                 (values if spec.kind == OutputKind.USER_INPUT_MUTATION else stored)[spec.target].copy_(value)

@@ -64,8 +64,8 @@ def write_sources(
     kernels = [head, *(f"#define {macro} 1\n" for macro in inductor.vector_macros(compiler))]
     kernels += ["#include <torch/csrc/inductor/cpp_prefix.h>\n", '#include "generated/kernels.hpp"\n']
     wrapper = [head, '#include "generated/wrapper.hpp"\n']
-    if any("aoti_torch_call_dispatcher" in code.wrapper for code in codes.values()):
-        wrapper.append("#include <torch/csrc/stable/library.h>\n")
+    if any("runtime::call_operator" in code.wrapper for code in codes.values()):
+        wrapper.append('#include "libtorch/dispatch.hpp"\n')
     wrapper += [f'extern "C" {each};\n' for (each,) in (operators.c_declarations().values() if operators else [])]
     tables, training = Tables(), ""
     if isinstance(step := entries[-1].program, Step):

@@ -20,6 +20,7 @@ from .conditions import Condition
 from .graph import Graph, calls_in, fake_like
 from .inductor import recurrent_layers_as_loops
 from .load import Program
+from .recurrent import fits_the_runtime, run_layers
 from .size_checks import check_sizes
 from .sizes import UNBOUNDED, Sizes
 from .training_mode import TrainingProgram
@@ -65,6 +66,8 @@ class Interpreter(torch.fx.Interpreter):
             with torch.set_grad_enabled(args[0] and self.has_gradients):
                 return Interpreter(args[1], self.kept, self.shapes, self.has_gradients).run(*args[2:])
         check_sizes(target, args, kwargs)
+        if self.kept and fits_the_runtime(target, args):
+            target = functools.partial(run_layers, target)
         if target in self.kept and all(each.dtype == torch.float32 for each in args[:2]):
             target = opaque(target)
         has_any_length = target in RECURRENT and not isinstance(args[0].shape[1 if args[-1] else 0], int)

@@ -76,8 +76,8 @@ int32_t aoti_torch_cpu_residual_convolution(Tensor* input, Tensor* weight, Tenso
                                      .is_transposed = false,
                                      .output_padding = {},
                                      .groups = 1};
-    return convolution(context_for({input, weight, optional_tensor(bias), addend}), *input, *weight,
-                       optional_tensor(bias), options, activation_of(lowest, highest, activation), addend);
+    return convolution(context_for({input, optional_tensor(bias), addend}), *input, *weight, optional_tensor(bias),
+                       options, activation_of(lowest, highest, activation), addend);
   });
 }
 
@@ -128,18 +128,17 @@ int32_t aoti_torch_cpu_nms(Tensor* boxes, Tensor* scores, double threshold, Tens
 }
 
 int32_t aoti_torch_cpu_roi_align(Tensor* images, Tensor* regions, double scale, int64_t height, int64_t width,
-                                 int64_t samples, int32_t is_aligned, Tensor** result) {
+                                 int64_t samples, int32_t is_aligned, int32_t is_position_sensitive, Tensor** result) {
   return give_new(result, [&] {
     return roi_align(current_pool(), *images, *regions,
-                     {static_cast<float>(scale), height, width, samples, is_aligned != 0});
+                     {static_cast<float>(scale), height, width, samples, is_aligned != 0, is_position_sensitive != 0});
   });
 }
 
-int32_t aoti_torch_cpu_resize_antialiased(Tensor* input, int64_t size, int32_t is_cubic, int32_t aligns_corners,
+int32_t aoti_torch_cpu_resize_antialiased(Tensor* input, int64_t size, const char* filter, int32_t aligns_corners,
                                           double factor, Tensor** result) {
-  return give_new(result, [&] {
-    return resize_antialiased(current_pool(), *input, {size, is_cubic != 0, aligns_corners != 0, factor});
-  });
+  return give_new(
+      result, [&] { return resize_antialiased(current_pool(), *input, {size, filter, aligns_corners != 0, factor}); });
 }
 
 int32_t aoti_torch_cpu_fourier_transform(Tensor* input, int32_t is_inverse, Tensor** result) {

@@ -47,9 +47,10 @@ int32_t aoti_torch_cpu_nms(AtenTensorOpaque* boxes, AtenTensorOpaque* scores, do
                            AtenTensorOpaque** result);
 
 int32_t aoti_torch_cpu_roi_align(AtenTensorOpaque* images, AtenTensorOpaque* regions, double scale, int64_t height,
-                                 int64_t width, int64_t samples, int32_t is_aligned, AtenTensorOpaque** result);
+                                 int64_t width, int64_t samples, int32_t is_aligned, int32_t is_position_sensitive,
+                                 AtenTensorOpaque** result);
 
-int32_t aoti_torch_cpu_resize_antialiased(AtenTensorOpaque* input, int64_t size, int32_t is_cubic,
+int32_t aoti_torch_cpu_resize_antialiased(AtenTensorOpaque* input, int64_t size, const char* filter,
                                           int32_t aligns_corners, double factor, AtenTensorOpaque** result);
 
 int32_t aoti_torch_cpu_fourier_transform(AtenTensorOpaque* input, int32_t is_inverse, AtenTensorOpaque** result);
