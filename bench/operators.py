@@ -31,10 +31,10 @@ from operator_model import Model, Outcome  # noqa: E402
 
 CASES_IN_A_MODEL = 125
 HEADINGS = {
-    "wrong": "Wrong results",
-    "missing": "The small runtime lacks an operator, so `deploy` ships libtorch",
-    "failed": "They fail to compile or to run",
-    "excluded": "Not counted, because `torch.export` refuses their samples or they are all in training mode",
+    "wrong": "Wrong",
+    "missing": "Shipped with libtorch",
+    "failed": "Failing to compile or to run",
+    "excluded": "Not counted, because no sample can be exported for inference",
 }
 
 

@@ -7,6 +7,7 @@ from crosstorch.compiler.passes.box_counts import allow_few_boxes
 from crosstorch.compiler.passes.complex_parts import split_complex_tensors
 from crosstorch.compiler.passes.fallbacks import replace_fallbacks
 from crosstorch.compiler.passes.precision import multiply_in_loops
+from crosstorch.compiler.passes.sampling import BICUBIC, grid_sample_3d
 from models import Function, calls, graph_of, program_of, run
 from torch.testing import assert_close
 from torch.utils import _pytree as pytree
@@ -75,6 +76,10 @@ def test_volumes_are_sampled(mode, padding):
         return [F.grid_sample(x, grid, mode, padding, aligned) for aligned in (False, True)]
 
     assert_rewritten(replace_fallbacks, "grid", sample, torch.randn(2, 3, 4, 1, 5), torch.randn(2, 3, 2, 4, 3) * 2)
+
+
+def test_cubic_sampling_of_volumes_is_not_taken_for_linear():
+    assert grid_sample_3d(torch.ones(1, 1, 2, 2, 2), torch.ones(1, 1, 1, 1, 3), BICUBIC, 0, False) is None
 
 
 def test_a_tie_in_a_large_window_goes_to_the_first_element():

@@ -13,7 +13,7 @@ from .selection import widened
 aten = torch.ops.aten
 runtime = torch.ops.crosstorch
 
-NEAREST = 1
+NEAREST, BICUBIC = 1, 2
 ZEROS, REFLECTION = 0, 2
 
 
@@ -38,6 +38,8 @@ def neighbours(position: Tensor, length: int, mode: int) -> list[tuple[Tensor, T
 
 
 def grid_sample_3d(volumes: Tensor, grid: Tensor, mode: int, padding: int, aligns_corners: bool) -> Any:
+    if mode == BICUBIC:
+        return None
     positions = [
         source_position(widened(grid[..., 2 - d]), volumes.shape[2 + d], padding, aligns_corners) for d in range(3)
     ]
