@@ -90,7 +90,9 @@ def quantize_for_onnx_runtime(program: Any, folder: Path, calibration: Examples)
 
     is_transformer = len(calibration[0]) > 1
     if is_transformer:
-        onnx.save(optimize_model(graph, "bert", 12, 384, opt_level=0).model, prepared, "protobuf")
+        fused = optimize_model(graph, "bert", 12, 384, opt_level=0).model
+        fused.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+        onnx.save(fused, prepared, "protobuf")
     for suffix, is_reduced in (("", False), (", reduce_range", True)):
         options: dict[str, Any] = {"per_channel": True, "reduce_range": is_reduced}
         if is_transformer:
@@ -107,11 +109,12 @@ def quantize_for_onnx_runtime(program: Any, folder: Path, calibration: Examples)
 
 def save_encoder(folder: Path, model: torch.nn.Module, calibration: Examples, test: Examples) -> None:
     """The last output is the one that is compared."""
-    results = [model.eval()(*inputs) for inputs in test]
+    program = torch.export.export(model.eval(), calibration[0])
+    module = program.module()
+    results = [module(*inputs) for inputs in test]
     save_examples(
         folder, calibration, test, torch.stack([each[-1] if isinstance(each, tuple) else each for each in results])
     )
-    program = torch.export.export(model, calibration[0])
     quantize_for_onnx_runtime(program, folder, calibration)
     torch.export.save(program, folder / "model.pt2")
 

@@ -4,14 +4,23 @@
 pip install torch transformers
 ./export_model.py
 crosstorch deploy step.pt2 raspberry-pi-4 --library -o ship
+
+For a quarter of the size, add: --quantize int8 --calibrate examples --snr 35
 """
 
+from pathlib import Path
+
+import numpy
 import torch
 import transformers
 from transformers.integrations.executorch import TorchExportableModuleWithStaticCache
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MOST_TOKENS = 256
+TEXT = (
+    "The village had one bakery, and it opened at six. By seven the queue reached the bridge, where children counted "
+    "the boats while their parents argued about the weather."
+)
 
 
 def main() -> None:
@@ -22,7 +31,14 @@ def main() -> None:
     example = {"input_ids": torch.tensor([[1]]), "cache_position": torch.tensor([0])}
     with torch.no_grad():
         torch.export.save(torch.export.export(step, (), example), "step.pt2")
-    transformers.AutoTokenizer.from_pretrained(NAME).backend_tokenizer.save("tokenizer.json")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
+    tokenizer.backend_tokenizer.save("tokenizer.json")
+    # The model has state, so the examples for --calibrate are calls in a row.
+    Path("examples").mkdir(exist_ok=True)
+    for position, token in enumerate(tokenizer.encode(TEXT)):
+        numpy.savez(
+            f"examples/{position}.npz", numpy.array([[token]], numpy.int64), numpy.array([position], numpy.int64)
+        )
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ def test_the_ratio_of_special_results():
 
 def chosen(model, x, compiler=COMPILER, precision="int8", **options):
     """The precision of each layer in turn, and the simulation."""
-    quantizer = Quantizer(Quantization(precision, **options), Compiler([program_of(model, x)], compiler, None))
+    programs = [program_of(model, x)]
+    quantizer = Quantizer(Quantization(precision, **options), programs, Compiler(programs, compiler, None))
     quantizer.choose_precisions([[x]])
     return [each.name for each in quantizer.plan.precisions.values()], quantizer.check.simulation
 

@@ -38,16 +38,25 @@ void print_layers(const QuantizationReport& report) {
   }
 }
 
+void print_other_tensors(const QuantizationReport& report, const Deployment& result) {
+  auto bytes = static_cast<double>(result.weight_bytes);
+  for (const auto& each : report.weights) bytes -= static_cast<double>(each.bytes);
+  if (bytes < 1e5 || bytes < 0.1 * static_cast<double>(result.weight_bytes)) return;
+  fmt::print("  {:.1f} MB of other tensors are not quantised\n", bytes / 1e6);
+}
+
 std::string describe_speed(const QuantizationReport& report) {
   auto is_integer = [](const QuantizedWeight& each) { return each.precision.starts_with("int"); };
   if (std::ranges::none_of(report.weights, is_integer)) return "will not gain speed: it computes in float32";
-  if (report.instructions == "dot_product") return "will gain speed: it has dot product instructions";
-  return fmt::format("has no dot product instructions, so it will gain {}, except where one row is computed at a time",
-                     report.instructions == "x86" ? "little speed" : "hardly any speed");
+  if (report.has_dot_product) return "will gain speed: it has dot product instructions";
+  return "will hardly gain speed without dot product instructions, and convolutions may lose some. "
+         "A model that computes one row at a time, as in text generation, does gain";
 }
 
 void print_examples(const QuantizationReport& report, const Deployment& result) {
-  if (report.held_out > 0) {
+  if (result.ran_on.empty()) {
+    fmt::print("  the bundle's signal-to-noise ratio was not measured\n");
+  } else if (report.held_out > 0) {
     fmt::print("  calibration saw {} examples, and the ratios below are for {} other{}\n", report.examples,
                report.held_out, report.held_out == 1 ? "" : "s");
   }
@@ -94,6 +103,7 @@ void print_quantization(const QuantizationReport& report, const Deployment& resu
              static_cast<double>(float_weight_bytes(report, result)) / 1e6,
              static_cast<double>(result.weight_bytes) / 1e6, report.decibels);
   print_layers(report);
+  print_other_tensors(report, result);
   fmt::print("  {} {}\n", result.target, describe_speed(report));
   print_examples(report, result);
 }

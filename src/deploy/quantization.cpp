@@ -37,7 +37,7 @@ std::optional<QuantizationReport> read_quantization_report(const nlohmann::json&
                             .examples = fields.at("examples"),
                             .held_out = fields.at("held_out"),
                             .without_examples = fields.at("without_examples"),
-                            .instructions = fields.at("instructions")};
+                            .has_dot_product = fields.at("has_dot_product")};
   for (const auto& each : fields.at("layers")) {
     report.weights.push_back({each.at("name"), each.at("precision"), each.at("bytes"), each.at("float_bytes")});
   }

@@ -35,7 +35,7 @@ struct QuantizationReport {
   int examples = 0;  // That calibration saw.
   int held_out = 0;
   Strings without_examples;  // The entry points that have none.
-  std::string instructions;  // "dot_product", "x86" or "other".
+  bool has_dot_product = false;
 };
 
 // The bundle is right, but its noise is above the budget.

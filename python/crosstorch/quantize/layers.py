@@ -1,7 +1,6 @@
 """The layers of a graph whose weights can be quantised, and the plan that says how each of them is."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ from torch import Tensor
 from torch.fx import Node
 
 from ..compiler.graph import Graph, arguments_of, name_of, source_line
+from ..compiler.layer_names import describe_step
 from ..compiler.passes.constants import Constants
 from ..compiler.weights import bytes_of
 from .numbers import BLOCK_STEP, DEEPEST_BLOCK, NO_RANGE, PANEL_WIDTH, Integers, Range, quantize_weights, round_up
@@ -39,8 +39,8 @@ class Layer:
 
     @property
     def name(self) -> str:
-        found = re.search(r"\nlayer \S* '(.+)'$", self.node.meta.get("stack_trace") or "")
-        return found[1] if found else source_line(self.node) or self.kind.rpartition("_")[2].rpartition(".")[2]
+        module, operator = describe_step([self.node])
+        return module or f"{operator} {source_line(self.node)}".strip()
 
     @property
     def groups(self) -> int:
@@ -68,7 +68,7 @@ class Layer:
 
     def supports(self, precision: Precision) -> bool:
         if not precision.is_integer:
-            return precision == FLOAT32 or max(-self.weight.min(), self.weight.max()) <= torch.finfo(torch.float16).max
+            return precision == FLOAT32 or bool(torch.stack(self.weight.aminmax()).half().isfinite().all())
         return self.takes_integers(precision) and (precision.block or self.weight[0].numel()) <= DEEPEST_BLOCK
 
 

@@ -43,7 +43,7 @@ class Integers:
         def in_panels(matrix: Tensor) -> Tensor:
             matrices = matrix.reshape(groups, -1, matrix.shape[1])
             padded = F.pad(matrices, (0, 0, 0, -matrices.shape[1] % PANEL_WIDTH))
-            return padded.unflatten(1, (-1, PANEL_WIDTH))
+            return padded.reshape(groups, -1, PANEL_WIDTH, matrix.shape[1])
 
         values = self.values.flatten(1)
         if self.bits == 4:

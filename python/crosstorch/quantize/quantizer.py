@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..compiler.compile import Compiler
 from ..compiler.inductor import target_macros
+from ..compiler.load import Program
 from ..compiler.training_mode import refuse_training_mode
 from ..errors import BadInput
 from ..request import Quantization
@@ -19,9 +20,9 @@ from .simulation import Simulation
 
 
 class Quantizer:
-    def __init__(self, options: Quantization, compiler: Compiler) -> None:
+    def __init__(self, options: Quantization, programs: list[Program], compiler: Compiler) -> None:
         self.options = options
-        self.programs = compiler.programs
+        self.programs = programs
         self.compiler = compiler.compiler
         self.plan = compiler.plan
         self.files: dict[str, list[Path]] = {}
@@ -70,7 +71,6 @@ class Quantizer:
         assert self.check
         examples = self.check.examples
         real = [each for each in examples if self.files.get(each.entry)]
-        macros = target_macros(tuple(self.compiler))
         return {
             "precision": self.options.precision,
             "decibels": self.options.decibels,
@@ -78,5 +78,5 @@ class Quantizer:
             "examples": sum(not each.is_measured for each in real),
             "held_out": sum(each.is_measured for each in real),
             "without_examples": [each.name for each in self.programs if not self.files.get(each.name)],
-            "instructions": "dot_product" if self.has_dot_product() else "x86" if "__SSE2__" in macros else "other",
+            "has_dot_product": self.has_dot_product(),
         }

@@ -71,7 +71,8 @@ def estimate_noise(
     for example in examples:
         if example in probed:
             probe.factors.clear()
-            with torch.enable_grad(), simulation.using(probe.compute, probe.inspect):
+            # An operator may refuse an argument that needs a gradient.
+            with contextlib.suppress(RuntimeError), torch.enable_grad(), simulation.using(probe.compute, probe.inspect):
                 simulation.call(example.entry, [each.clone() for each in example.inputs])
         elif simulation.state:
             with simulation.using(lambda layer, arguments: evaluate(layer.kind, arguments)):

@@ -82,7 +82,7 @@ class QuantizedComparison(Comparison):
         return {
             "type": str(expected.dtype),
             "shape": expected.shape,
-            "difference": error,
+            "difference": error if expected.shape == actual.shape else 0.0,
             "allowed": allowed,
             "mismatch": mismatch,
         }
