@@ -197,6 +197,7 @@ def main() -> None:
     parser.add_argument("--model", action="append", choices=MODELS, help="measure only these, and write no page")
     parser.add_argument("--prepare", action="store_true", help="do all but the timings")
     arguments = parser.parse_args()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     llama_cpp = arguments.folder / "llama.cpp"
     version = kept(llama_cpp / "version", lambda: unpack_llama_cpp(llama_cpp))
     subjects = [Subject(arguments.tool, arguments.folder, name) for name in arguments.model or MODELS]

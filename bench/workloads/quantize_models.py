@@ -6,8 +6,10 @@ model as each peer quantises it. The photographs are those in scikit-image and s
 Needs: pip install torch torchvision timm transformers scikit-image scikit-learn onnx onnxscript onnxruntime gguf
 """
 
+import copy
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,45 +68,46 @@ def save_examples(folder: Path, calibration: Examples, test: Examples, expected:
     numpy.savez(folder / "test.npz", *map(torch.stack, zip(*test, strict=True)), expected=expected)
 
 
+def onnx_graphs(program: Any, inputs: tuple[torch.Tensor, ...], is_transformer: bool) -> Iterator[tuple[str, Any]]:
+    """Opset 23 has an operator for attention. ONNX Runtime's optimiser for transformers takes only the older one."""
+    import onnx
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    for opset in (20, 23) if is_transformer else (20,):
+        graph = torch.onnx.export(program, inputs, opset_version=opset, verbose=False).model_proto
+        del graph.graph.value_info[:]
+        yield f"opset {opset}", graph
+        if is_transformer and opset == 20:
+            fused = optimize_model(copy.deepcopy(graph), "bert", opt_level=0).model
+            fused.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+            yield f"opset {opset}, fused", fused
+
+
 def quantize_for_onnx_runtime(program: Any, folder: Path, calibration: Examples) -> None:
     """Writes each variant that may be its fastest. Without reduce_range, its kernels for AVX2 can saturate."""
     import onnx
     from onnxruntime import quantization
-    from onnxruntime.transformers.optimizer import optimize_model
-
-    plain, prepared = folder / "plain.float", folder / "prepared.float"
-    torch.onnx.export(program, calibration[0], plain, external_data=False, verbose=False)
-    graph = onnx.load(plain, "protobuf")
-    del graph.graph.value_info[:]
-    onnx.save(graph, plain, "protobuf")
-    feeds = [
-        {each.name: x.numpy() for each, x in zip(graph.graph.input, inputs, strict=True)} for inputs in calibration
-    ]
 
     class Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
-        def __init__(self) -> None:
-            self.feeds = iter(feeds)
+        def __init__(self, name: str) -> None:
+            self.feeds = ({name: image.numpy()} for (image,) in calibration)
 
         def get_next(self) -> Any:
             return next(self.feeds, None)
 
-    is_transformer = len(calibration[0]) > 1
-    if is_transformer:
-        fused = optimize_model(graph, "bert", 12, 384, opt_level=0).model
-        fused.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-        onnx.save(fused, prepared, "protobuf")
-    for suffix, is_reduced in (("", False), (", reduce_range", True)):
-        options: dict[str, Any] = {"per_channel": True, "reduce_range": is_reduced}
-        if is_transformer:
-            options["extra_options"] = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-            quantization.quantize_dynamic(plain, folder / f"dynamic{suffix}.onnx", **options)
-            quantization.quantize_dynamic(prepared, folder / f"fused, dynamic{suffix}.onnx", **options)
-            continue
-        for form in quantization.QuantFormat:
-            result = folder / f"static {form.name}{suffix}.onnx"
-            quantization.quantize_static(
-                plain, result, Reader(), form, activation_type=quantization.QuantType.QUInt8, **options
-            )
+    is_transformer, source = len(calibration[0]) > 1, folder / "float.model"
+    for name, graph in onnx_graphs(program, calibration[0], is_transformer):
+        onnx.save(graph, source, "protobuf")
+        for suffix in ("", ", reduce_range"):
+            options: dict[str, Any] = {"per_channel": True, "reduce_range": bool(suffix)}
+            if is_transformer:
+                options["extra_options"] = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+                quantization.quantize_dynamic(source, folder / f"dynamic, {name}{suffix}.onnx", **options)
+                continue
+            options["activation_type"] = quantization.QuantType.QUInt8
+            for form in quantization.QuantFormat:
+                result, reader = folder / f"static {form.name}{suffix}.onnx", Reader(graph.graph.input[0].name)
+                quantization.quantize_static(source, result, reader, form, **options)
 
 
 def save_encoder(folder: Path, model: torch.nn.Module, calibration: Examples, test: Examples) -> None:
