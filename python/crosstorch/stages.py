@@ -58,7 +58,7 @@ def compile_exported(request: Request) -> dict[str, Any]:
         request.compiler,
         Operators(request.operators) if request.runtime == "small" else None,
     )
-    quantizer = Quantizer(request.quantization, compiler)
+    quantizer = Quantizer(request.quantization, programs, compiler)
     try:
         quantizer.choose_precisions(inputs)
         entries = compiler.compile(request.folder)[: len(programs)]
