@@ -49,7 +49,7 @@ class Results:
         # A runtime may have several forms of a model, or none.
         self.files: dict[tuple[str, str], list[Path]] = {}
         for model in MODELS:
-            self.files[model, OURS] = [work.bundle(model, TARGET)]
+            self.files[model, OURS] = [work.bundle(model, TARGET, "--on", "native")]
             self.files[model, ONNX] = work.onnx_files(model)
             self.files[model, NCNN] = work.ncnn_files(model, tracing_python)
         self.figures: dict[tuple[Path, int], list[Figures]] = defaultdict(list)

@@ -28,6 +28,7 @@ enum {
 enum { kFloat32 = 1, kInt64 = 7, kLogErrors = 3, kMostTensors = 8, kLargestFile = 1 << 24 };
 
 // All arguments are pointers or integers, which aarch64 passes in the same registers with or without a prototype.
+#pragma clang diagnostic ignored "-Wdeprecated-non-prototype"
 typedef void* (*Function)();
 struct ApiBase {
   const Function* (*get_api)(uint32_t version);

@@ -154,6 +154,7 @@ def test_layers_call_the_runtime_with_weights_in_its_order(operators):
         (nn.ReLU(), (0, math.inf, "")),
         (nn.ReLU6(), (0, 6, "")),
         (nn.GELU(), (-math.inf, math.inf, "gelu")),
+        (nn.SiLU(inplace=True), (-math.inf, math.inf, "silu")),
         (nn.GELU("tanh"), (-math.inf, math.inf, "")),
     ],
 )
@@ -172,6 +173,12 @@ def test_attention_reads_grouped_keys_without_a_copy(operators):
     use_runtime_attention(graph := graph_of(Function(attend), torch.randn(1, 6, 1, 8), torch.randn(1, 2, 5, 8)))
     assert calls(graph) == ["crosstorch.fused_attention"]
     assert value_of(graph.nodes[0].args[1]).shape == (1, 2, 5, 8)
+
+
+def test_attention_reads_a_transposed_operand_without_a_copy(operators):
+    model = Function(lambda _, x: F.scaled_dot_product_attention(*[x.transpose(1, 2).contiguous()] * 3))
+    use_runtime_attention(graph := graph_of(model, torch.randn(1, 5, 2, 8)))
+    assert calls(graph) == ["aten.transpose", "crosstorch.fused_attention"]
 
 
 def test_attention_that_broadcasts_the_query_is_left_to_torch(operators):

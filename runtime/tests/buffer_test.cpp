@@ -31,6 +31,16 @@ void is_bounded() {
   EXPECT(pool->held_bytes() < 1000);
 }
 
+void rounds_to_huge_pages() {
+  for (size_t size = 500'000; size < 9'000'000; size += 250'000) {
+    const auto pool = std::make_shared<BufferPool>();
+    const Buffer buffer(pool.get(), size);
+    buffer.data()[size + crosstorch::runtime::kPadding - 1] = {};
+    EXPECT(pool->held_bytes() <= size / 3 * 4 + 100);
+    EXPECT(size < 1'600'000 || reinterpret_cast<uintptr_t>(buffer.data()) % (2 << 20) == 0);
+  }
+}
+
 void outlives_the_owner() {
   auto pool = std::make_shared<BufferPool>();
   const std::weak_ptr<BufferPool> watcher = pool;
@@ -44,6 +54,7 @@ void outlives_the_owner() {
 }  // namespace
 
 void test_buffer() {
+  check("large blocks start on huge pages and waste little", rounds_to_huge_pages);
   check("the pool reuses blocks", reuses_blocks);
   check("the pool is bounded when sizes vary", is_bounded);
   check("a buffer outlives its pool's owner", outlives_the_owner);

@@ -9,13 +9,13 @@
 #include "side.hpp"
 
 struct Finish {
-  static constexpr std::array kActivations = {"", "gelu", "tanh", "sigmoid", "hardswish"};
+  static constexpr std::array kActivations = {"", "gelu", "tanh", "sigmoid", "hardswish", "silu"};
 
   Finish() = default;
   explicit Finish(Side& side) {
     if (side.either()) lowest = -0.25;
     if (side.either()) highest = 0.5;
-    activation = kActivations[std::max<int64_t>(0, side.between(-3, 4))];
+    activation = kActivations[std::max<int64_t>(0, side.between(-4, 5))];
   }
 
   // torch's definitions, in double precision.
@@ -25,6 +25,7 @@ struct Finish {
     if (name == "gelu") return x / 2 * (1 + std::erf(x / std::sqrt(2)));
     if (name == "tanh") return std::tanh(x);
     if (name == "sigmoid") return 1 / (1 + std::exp(-x));
+    if (name == "silu") return x / (1 + std::exp(-x));
     return name == "hardswish" ? x * std::clamp(x + 3, 0.0, 6.0) / 6 : x;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <string>
 
 #include "base/error.hpp"
@@ -32,6 +33,15 @@ void apply_sigmoid(float* values, int64_t count) {
   approximate_within(87, approximate_sigmoid, [](float x) { return std::clamp(x, 0.0F, 1.0F); }, values, count);
 }
 
+void approximate_silu(int64_t count, const float* input, float* output) {
+  approximate_sigmoid(count, input, output);
+  std::transform(input, input + count, output, output, std::multiplies<>());
+}
+
+void apply_silu(float* values, int64_t count) {
+  approximate_within(87, approximate_silu, [](float x) { return x > 0 ? x : x * 0; }, values, count);
+}
+
 void apply_tanh(float* values, int64_t count) {
   approximate_within(9, approximate_tanh, [](float x) { return std::clamp(x, -1.0F, 1.0F); }, values, count);
 }
@@ -47,6 +57,7 @@ void fill_with_nan(float* values, int64_t count) { std::fill_n(values, count, st
 Activation::Activation(Clamp clamp, std::string_view function) : clamp_(clamp) {
   if (function == "gelu") function_ = apply_gelu;
   if (function == "sigmoid") function_ = apply_sigmoid;
+  if (function == "silu") function_ = apply_silu;
   if (function == "tanh") function_ = apply_tanh;
   if (function == "hardswish") function_ = apply_hardswish;
   if (function_ == nullptr && !function.empty()) {

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <span>
 
 #include "base/error.hpp"
@@ -172,12 +171,6 @@ void approximate_sigmoid(int64_t count, const float* input, float* output) {
 
 void approximate_tanh(int64_t count, const float* input, float* output) {
   chosen<xnn_init_f32_tanh_config>().ukernel(bytes_of(count), input, output, nullptr);
-}
-
-float largest_of(int64_t count, const float* values) {
-  float largest = -std::numeric_limits<float>::infinity();
-  chosen<xnn_init_f32_rmax_config>().ukernel(bytes_of(count), values, &largest, nullptr);
-  return largest;
 }
 
 float exponentiate(int64_t count, float* values, float largest) {

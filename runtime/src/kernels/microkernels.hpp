@@ -31,7 +31,9 @@ struct Prefetch {
   uintptr_t address = 0;
   uintptr_t step = 0;
 
-  Prefetch after(int64_t inputs) const { return {address + step * inputs / kPrefetchInterval, step}; }
+  Prefetch after(int64_t inputs) const {
+    return {address + step * static_cast<uintptr_t>(inputs) / uintptr_t{kPrefetchInterval}, step};
+  }
 };
 
 struct TileExtras {
@@ -84,7 +86,6 @@ int64_t tallest_tile();
 void approximate_gelu(int64_t count, const float* input, float* output);
 void approximate_sigmoid(int64_t count, const float* input, float* output);
 void approximate_tanh(int64_t count, const float* input, float* output);
-float largest_of(int64_t count, const float* values);
 // Replaces each value by exp(value - largest), and returns the sum of those.
 float exponentiate(int64_t count, float* values, float largest);
 

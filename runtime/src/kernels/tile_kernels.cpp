@@ -1,8 +1,6 @@
 #include "kernels/tile_kernels.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 #include <utility>
 
 #include "kernels/vector.hpp"
@@ -213,11 +211,11 @@ void multiply_last_panel(int64_t height, const Tiles& tiles) {
   for (int64_t first = 0; first < tiles.count * height; first += height) {
     if (tiles.input != nullptr) one.input = tiles.input + first * tiles.input_stride;
     for (int64_t row = 0; row < height && one.extras.addend != nullptr; ++row) {
-      std::copy_n(tiles.extras.addend + (first + row) * tiles.output_stride, tiles.columns, &buffer[row * kTileWidth]);
+      copy_few(tiles.extras.addend + (first + row) * tiles.output_stride, tiles.columns, &buffer[row * kTileWidth]);
     }
     kernel(height, one);
     for (int64_t row = 0; row < height; ++row) {
-      std::copy_n(&buffer[row * kTileWidth], tiles.columns, tiles.output + (first + row) * tiles.output_stride);
+      copy_few(&buffer[row * kTileWidth], tiles.columns, tiles.output + (first + row) * tiles.output_stride);
     }
   }
 }

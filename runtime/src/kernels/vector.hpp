@@ -38,19 +38,32 @@ inline Floats at_least(Floats values, Floats limit) { return limit > values ? li
 inline Floats at_most(Floats values, Floats limit) { return limit < values ? limit : values; }
 #endif
 
+// Copies fewer than 16 values, for which a call of memcpy would take several times as long.
+inline void copy_few(const float* from, int64_t count, float* to) {
+#pragma unroll
+  for (int size = 8; size > 0; size /= 2) {
+    if ((count & size) == 0) continue;
+    std::memcpy(to, from, size * sizeof(float));
+    from += size;
+    to += size;
+  }
+}
+
 // These two touch only the first `count` values in memory, if those are fewer than a vector's.
 inline Floats load_up_to(const float* values, int64_t count) {
   if (count >= kLanes) return load(values);
-  Floats vector{};
-  std::memcpy(&vector, values, count * sizeof(float));
-  return vector;
+  float some[kLanes] = {};
+  copy_few(values, count & (kLanes - 1), some);
+  return load(some);
 }
 
 inline void store_up_to(float* values, int64_t count, Floats vector) {
   if (count >= kLanes) {
     store(values, vector);
   } else {
-    std::memcpy(values, &vector, count * sizeof(float));
+    float all[kLanes];
+    store(all, vector);
+    copy_few(all, count & (kLanes - 1), values);
   }
 }
 

@@ -22,9 +22,10 @@ Block new_block(std::size_t size, std::size_t alignment = kAlignment) {
   return {static_cast<std::byte*>(::operator new(size, std::align_val_t{alignment})), {alignment}};
 }
 
-// A block that fills more than half of a huge page gets whole ones.
+// A block gets whole huge pages if that adds at most a third to it.
 std::size_t capacity_for(std::size_t size) {
-  return size > kLargeBlock / 2 && size < SIZE_MAX / 2 ? (size + kLargeBlock - 1) / kLargeBlock * kLargeBlock : size;
+  const std::size_t rest = (kLargeBlock - size % kLargeBlock) % kLargeBlock;
+  return rest <= size / 3 && size < SIZE_MAX / 2 ? size + rest : size;
 }
 
 Block new_pooled_block(std::size_t capacity) {

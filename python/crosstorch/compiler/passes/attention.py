@@ -35,6 +35,12 @@ def without_repeated_heads(node: Node) -> Node:
     return source.args[0] if is_repeat and equal(after, (before[0], before[1] * expanded[2], *before[2:])) else node
 
 
+def without_copy(node: Any) -> Any:
+    """The operator takes any strides, and is fast with all whose last is 1."""
+    is_copy = node.target == aten.clone.default and statically_known_true(value_of(node.args[0]).stride(-1) == 1)
+    return node.args[0] if is_copy else node
+
+
 def use_runtime_attention(graph: Graph) -> None:
     additive_masks: dict[Node, Node] = {}
     for node in graph.nodes:
@@ -50,6 +56,7 @@ def use_runtime_attention(graph: Graph) -> None:
         plain_key, plain_value = without_repeated_heads(key), without_repeated_heads(value)
         if equal(value_of(plain_key).shape[:3], value_of(plain_value).shape[:3]):
             key, value = plain_key, plain_value
+        query, key, value = map(without_copy, (query, key, value))
         if mask is not None and value_of(mask).dtype == torch.bool:
             if mask not in additive_masks:
                 additive_masks[mask] = call(node, aten.where.Scalar, mask, 0.0, -math.inf)
