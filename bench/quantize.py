@@ -6,7 +6,6 @@ workloads/quantize_models.py names. The folder keeps all but the timings, so a s
 tool, remove FOLDER/*/bundles.
 """
 
-import functools
 import importlib
 import importlib.metadata
 import json
@@ -17,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,13 @@ from instructions import WORKLOADS, build_counter, system_calls
 
 # Each model's title and its budget in decibels.
 MODELS = {"resnet18": ("ResNet-18", 30), "minilm": ("MiniLM", 25), "smollm2": ("SmolLM2-135M", 35)}
+AGREEMENTS = {"resnet18": "{:.1f} dB", "minilm": "lowest cosine {:.4f}", "smollm2": "{:.1%} same top token"}
 X86, ARM, ARM_CPU = "x86-64-v3", "raspberry-pi-5", "cortex-a76"
 # The last commit whose float32 convolutions are all direct.
 DIRECT = "04b6a25"
 THREADS, ROUNDS, REPEAT, TOKENS = (1, 2), 5, 5, 32
+# Times within this factor are level.
+LEVEL = 1.02
 
 Run = Callable[..., list[Any]]
 
@@ -73,16 +76,17 @@ class Subject:
         names = [each.name for each in session.get_inputs()]
         return lambda *inputs: list(session.run(None, dict(zip(names, inputs, strict=True))))
 
-    def agreement(self, run: Run) -> str:
+    def agreement(self, peer: Path | None) -> float:
         """With the float model, on examples that no calibration saw."""
+        run = self.open(1, peer)
         if self.name == "smollm2":
             tokens = [run(*inputs)[0].argmax() for inputs in self.examples]
-            return f"{numpy.mean(tokens == self.expected):.1%} same top token"
+            return float(numpy.mean(tokens == self.expected))
         actual, expected = numpy.stack([run(*inputs)[-1] for inputs in self.examples]), self.expected
         if self.name == "resnet18":
-            return f"{10 * numpy.log10((expected**2).sum() / ((expected - actual) ** 2).sum()):.1f} dB"
+            return float(10 * numpy.log10((expected**2).sum() / ((expected - actual) ** 2).sum()))
         cosines = (actual * expected).sum(-1) / numpy.sqrt((actual**2).sum(-1) * (expected**2).sum(-1))
-        return f"cosine ≥ {numpy.floor(cosines.min() * 1e4) / 1e4:.4f}"
+        return float(cosines.min())
 
     def milliseconds(self, run: Run) -> float:
         """A language model generates from an empty cache, and its time is the mean, as llama-bench has it."""
@@ -158,36 +162,42 @@ def in_turns(timers: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
 
 
 def compare(subject: Subject, llama_cpp: Path, times_them: bool) -> list[list[str]]:
-    """The rows of crosstorch and of the peer's fastest variant."""
+    """The rows of crosstorch, and of the most exact among the peer's fastest variants."""
     peers = {f"ONNX Runtime, {file.stem}": file for file in sorted(subject.folder.glob("*.onnx"))}
-    cells = {"crosstorch": [f"{subject.report['weight_bytes'] / 1e6:.1f}"]}
-    cells["crosstorch"].append(kept(subject.bundles / "agreement", lambda: subject.agreement(subject.open(2))))
-    for name, file in peers.items():
-        agreement = kept(file.with_suffix(".agreement"), lambda file=file: subject.agreement(subject.open(1, file)))
-        cells[name] = [f"{file.stat().st_size / 1e6:.1f}", agreement]
+    agreements, cells = {}, {}
+    for name, file in ({"crosstorch": None} | peers).items():
+        saved = file.with_suffix(".agreement") if file else subject.bundles / "agreement"
+        agreements[name] = kept(saved, partial(subject.agreement, file))
+        size = file.stat().st_size if file else subject.report["weight_bytes"]
+        cells[name] = [f"{size / 1e6:.1f}", AGREEMENTS[subject.name].format(agreements[name])]
     if gguf := next(subject.folder.glob("*.gguf"), None):
         cells["llama.cpp, Q8_0"] = [f"{gguf.stat().st_size / 1e6:.1f}", "not measured"]
     totals = dict.fromkeys(cells, 1.0)
     for threads in THREADS if times_them else []:
         runs = {name: subject.open(threads, file) for name, file in ({"crosstorch": None} | peers).items()}
-        timers = {name: functools.partial(subject.milliseconds, run) for name, run in runs.items()}
+        timers = {name: partial(subject.milliseconds, run) for name, run in runs.items()}
         if gguf:
-            timers["llama.cpp, Q8_0"] = functools.partial(time_llama_cpp, llama_cpp, gguf, threads)
+            timers["llama.cpp, Q8_0"] = partial(time_llama_cpp, llama_cpp, gguf, threads)
         for name, times in in_turns(timers).items():
             cells[name].append(f"{statistics.median(times):.1f} ±{(max(times) - min(times)) / 2:.1f}")
             totals[name] *= statistics.median(times)
     for name, row in cells.items():
         print(subject.title, name, *row, sep="; ", file=sys.stderr)
-    fastest = min(list(cells)[1:], key=totals.__getitem__)
-    return [[subject.title, "crosstorch", *cells["crosstorch"]], ["", fastest, *cells[fastest]]]
+    del totals["crosstorch"]
+    level = [name for name, total in totals.items() if total <= min(totals.values()) * LEVEL ** len(THREADS)]
+    best = max(level, key=lambda name: agreements.get(name, 0))
+    return [[subject.title, "crosstorch", *cells["crosstorch"]], ["", best, *cells[best]]]
 
 
-def count_on_arm(subject: Subject, direct_tool: Path) -> list[str]:
+def count_on_arm(subject: Subject, direct_tool: Path | None) -> list[str]:
     report = subject.deploy(subject.tool, ARM, "arm", *subject.options)
+    count, ratio = subject.instructions("arm"), min(each["snr_db"] for each in report["outputs"])
+    row = [subject.title, f"{report['weight_bytes'] / 1e6:.1f}", f"{ratio:.1f}", f"{count / 1e6:.0f}"]
+    if direct_tool is None:
+        return [*row, "not measured", ""]
     subject.deploy(direct_tool, ARM, "direct", "--no-verify")
-    quantized, direct = subject.instructions("arm"), subject.instructions("direct")
-    sizes = [f"{report['weight_bytes'] / 1e6:.1f}", f"{min(each['snr_db'] for each in report['outputs']):.1f}"]
-    return [subject.title, *sizes, f"{quantized / 1e6:.0f}", f"{direct / 1e6:.0f}", f"{quantized / direct:.2f}"]
+    direct = subject.instructions("direct")
+    return [*row, f"{direct / 1e6:.0f}", f"{count / direct:.2f}"]
 
 
 def main() -> None:
@@ -196,20 +206,19 @@ def main() -> None:
     parser.add_argument("--direct-tool", type=Path, help=f"for the direct float32 bundles: a build of commit {DIRECT}")
     parser.add_argument("--model", action="append", choices=MODELS, help="measure only these, and write no page")
     parser.add_argument("--prepare", action="store_true", help="do all but the timings")
+    parser.add_argument("--no-arm", action="store_true", help="leave out the instructions")
     arguments = parser.parse_args()
+    # ONNX Runtime would start threads that report to its maker.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     llama_cpp = arguments.folder / "llama.cpp"
     version = kept(llama_cpp / "version", lambda: unpack_llama_cpp(llama_cpp))
     subjects = [Subject(arguments.tool, arguments.folder, name) for name in arguments.model or MODELS]
     rows = [row for each in subjects for row in compare(each, llama_cpp / "root", not arguments.prepare)]
     tables = [record.table(["int8", "Runtime", "MB", "Against float32", "ms, 1 thread", "ms, 2 threads"], rows)]
-    if arguments.direct_tool:
+    if not arguments.no_arm:
         rows = [count_on_arm(each, arguments.direct_tool) for each in subjects if each.name != "smollm2"]
-        tables.append(
-            record.table(
-                ["Cortex-A76", "MB", "dB", "Million instructions", f"Direct float32 ({DIRECT})", "Ratio"], rows
-            )
-        )
+        header = ["Cortex-A76", "MB", "dB", "Million instructions", f"Direct float32 ({DIRECT})", "Ratio"]
+        tables.append(record.table(header, rows))
     peers = f"ONNX Runtime {importlib.metadata.version('onnxruntime')} and llama.cpp {version}"
     text = "\n\n".join(
         [*tables, f"Measured by `bench/quantize.py` with {peers}, on {record.machine()}, at {record.commit()}."]

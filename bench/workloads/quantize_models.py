@@ -101,6 +101,8 @@ def quantize_for_onnx_runtime(program: Any, folder: Path, calibration: Examples)
         for suffix in ("", ", reduce_range"):
             options: dict[str, Any] = {"per_channel": True, "reduce_range": bool(suffix)}
             if is_transformer:
+                # By default it would also turn the operator for attention into an invalid one.
+                options["op_types_to_quantize"] = ["MatMul", "Gather"]
                 options["extra_options"] = {"DefaultTensorType": onnx.TensorProto.FLOAT}
                 quantization.quantize_dynamic(source, folder / f"dynamic, {name}{suffix}.onnx", **options)
                 continue

@@ -18,6 +18,16 @@ constexpr bool kCanPair = true;
 constexpr bool kCanPair = false;
 #endif
 
+// A value that is NaN stays NaN.
+PanelLanes clamp_lanes(PanelLanes values, PanelLanes lowest, PanelLanes highest) {
+#ifdef __aarch64__
+  return vminq_f32(vmaxq_f32(values, lowest), highest);
+#else
+  const PanelLanes raised = lowest > values ? lowest : values;
+  return highest < raised ? highest : raised;
+#endif
+}
+
 template <size_t Rows>
 [[gnu::always_inline]] inline void add_scaled(const TileSums<Rows>& sums, const IntegerWeights& weights, int64_t panel,
                                               int64_t block, std::array<PanelFloats, Rows>& totals) {
@@ -157,9 +167,7 @@ void IntegerKernel::multiply_tile(const IntegerRows& rows, const Tile& tile) con
         const auto offset = static_cast<float>(static_cast<int32_t>(terms.offset));
         total -= offset * load_vector<PanelLanes>(&tile.terms[part * kIntegerLanes]);
       }
-      total = total * terms.step + tile.bias[part];
-      total = lowest > total ? lowest : total;
-      results[part] = highest < total ? highest : total;
+      results[part] = clamp_lanes(total * terms.step + tile.bias[part], lowest, highest);
     }
     std::memcpy(rows.output + row * rows.output_stride, &results, sizeof results);
   }

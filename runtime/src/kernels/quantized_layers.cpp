@@ -1,6 +1,7 @@
 #include "kernels/quantized_layers.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "base/error.hpp"
@@ -16,8 +17,72 @@ constexpr int64_t kGatheredLevels = int64_t{64} * 1024;
 constexpr int64_t kMostGatheredRows = 64;
 constexpr int64_t kRowsPerTile = 4;
 
-// Sets the contiguous output to the product of the weights and the rows that `gather` supplies.
-// gather(matrix, row, levels) writes the `inputs` levels of a row, and returns their grid.
+// A band is some rows of the left matrix, and a slice is some panels of the weights.
+struct IntegerParts {
+  IntegerParts(const Context& context, const IntegerWeights& weights, int64_t rows) {
+    const int64_t wanted = task_count(
+        context, static_cast<double>(rows * weights.matrices * weights.outputs) * static_cast<double>(weights.depth));
+    const int64_t threads = std::min<int64_t>(wanted, context.threads.size());
+    const int64_t tiles = divide_up(rows, kRowsPerTile);
+    tallest = std::clamp(kGatheredLevels / weights.depth, 4 * kRowsPerTile, kMostGatheredRows);
+    const int64_t fewest = divide_up(tiles, tallest / kRowsPerTile);
+    // Each slice gathers its rows again, and each band reads the weights again.
+    const bool divides_rows = tiles >= 4 * threads && 2 * rows >= weights.outputs;
+    const int64_t for_threads = round_up(divide_up(std::min(wanted, 4 * threads), fewest), threads);
+    bands = EvenSplit(tiles, divides_rows ? round_up(fewest, threads) : fewest);
+    slices = EvenSplit(weights.panels, divides_rows ? 1 : std::min(weights.panels, for_threads));
+    const int64_t parts = weights.matrices * slices.parts() * bands.parts();
+    tasks = EvenSplit(parts, std::min(parts, wanted));
+  }
+
+  int64_t tallest;  // In rows.
+  EvenSplit bands{1, 1};
+  EvenSplit slices{1, 1};
+  EvenSplit tasks{1, 1};
+};
+
+// Where some rows of the left matrix are gathered. Each has the weights' depth.
+struct Band {
+  int64_t matrix;
+  int64_t first_row;
+  int64_t count;
+  int16_t* levels;
+  int64_t stride;
+  std::array<Grid, kMostGatheredRows> grids;
+};
+
+// It may read and write kPadding bytes beyond the end, which is faster than calling memcpy for a few pixels.
+void copy_levels(const int16_t* source, int64_t count, int16_t* destination) {
+  for (int64_t index = 0; index < count; index += kPadding / sizeof(int16_t)) {
+    std::memcpy(destination + index, source + index, kPadding);
+    // This keeps the compiler from turning the loop into such a call.
+    __asm__ volatile("");
+  }
+}
+
+// Multiplies a gathered band by the outputs of its matrix from `first` to before `end`.
+void multiply_band(const IntegerKernel& kernel, const IntegerWeights& weights, const QuantizedLayer& layer,
+                   const Band& band, int64_t first, int64_t end, const float* bias, float* output) {
+  std::array<RowTerms, kMostGatheredRows> terms;
+  for (int64_t row = 0; row < band.count && weights.inputs < weights.depth; ++row) {
+    std::fill_n(band.levels + row * band.stride + weights.inputs, weights.depth - weights.inputs, 0);
+  }
+  for (int64_t row = 0; row < band.count; ++row) {
+    terms[row] = kernel.prepare_row(band.levels + row * band.stride, band.grids[row]);
+  }
+  float* results = output + band.first_row * layer.outputs + band.matrix * weights.outputs;
+  for (int64_t column = first; column < end; column += kIntegerPanelWidth) {
+    kernel.multiply({band.levels, terms.data(), band.count, results + column, layer.outputs},
+                    band.matrix * weights.panels + column / kIntegerPanelWidth,
+                    std::min<int64_t>(kIntegerPanelWidth, end - column),
+                    bias == nullptr ? nullptr : bias + band.matrix * weights.outputs + column);
+  }
+  for (int64_t row = 0; row < band.count && layer.activation.has_function(); ++row) {
+    layer.activation.apply_function(results + row * layer.outputs + first, end - first);
+  }
+}
+
+// Sets the contiguous output to the product of the weights and some rows. gather(band) writes their levels and grids.
 template <typename Gather>
 void multiply_gathered(Context& context, const IntegerWeights& weights, const QuantizedLayer& layer,
                        const Gather& gather, const Tensor& output) {
@@ -25,76 +90,75 @@ void multiply_gathered(Context& context, const IntegerWeights& weights, const Qu
   const auto bias = layer.bias == nullptr ? std::nullopt : std::optional(contiguous(context.pool(), *layer.bias));
   const int64_t rows = output.numel() / layer.outputs;
   const IntegerKernel kernel(weights, layer.input, rows, layer.activation.clamp());
-  const int64_t tiles = divide_up(rows, kRowsPerTile);
-  const int64_t tallest = std::clamp(kGatheredLevels / weights.depth, 4 * kRowsPerTile, kMostGatheredRows);
-  const int64_t bands = divide_up(tiles, tallest / kRowsPerTile);
-  const int64_t wanted = task_count(context, static_cast<double>(output.numel()) * static_cast<double>(weights.depth));
-  // Each slice of the panels gathers its rows again, so there are only as many as the threads need.
-  const int64_t slices =
-      std::min(weights.panels, divide_up(std::min<int64_t>(wanted, 4 * context.threads.size()), bands));
-  const int64_t parts = weights.matrices * slices * bands;
-  const int64_t tasks = std::min(parts, wanted);
-  context.threads.run(tasks, [&](int64_t task) {
-    const Buffer buffer(context.pool(), std::min(rows, tallest) * weights.depth * sizeof(int16_t));
-    auto* levels = reinterpret_cast<int16_t*>(buffer.data());
-    std::array<RowTerms, kMostGatheredRows> terms;
-    for (int64_t part = parts * task / tasks; part < parts * (task + 1) / tasks; ++part) {
-      const int64_t matrix = part / bands / slices;
-      const int64_t slice = part / bands % slices;
-      const int64_t first_row = tiles * (part % bands) / bands * kRowsPerTile;
-      const int64_t count = std::min(rows, tiles * (part % bands + 1) / bands * kRowsPerTile) - first_row;
-      for (int64_t row = 0; row < count; ++row) {
-        int16_t* line = levels + row * weights.depth;
-        std::fill(line + weights.inputs, line + weights.depth, 0);
-        terms[row] = kernel.prepare_row(line, gather(matrix, first_row + row, line));
-      }
-      const int64_t first = weights.panels * slice / slices * kIntegerPanelWidth;
-      const int64_t end = std::min(weights.outputs, weights.panels * (slice + 1) / slices * kIntegerPanelWidth);
-      float* results = output.floats() + first_row * layer.outputs + matrix * weights.outputs;
-      const float* terms_of_outputs = bias ? bias->floats() + matrix * weights.outputs : nullptr;
-      for (int64_t column = first; column < end; column += kIntegerPanelWidth) {
-        kernel.multiply({levels, terms.data(), count, results + column, layer.outputs},
-                        matrix * weights.panels + column / kIntegerPanelWidth,
-                        std::min<int64_t>(kIntegerPanelWidth, end - column),
-                        bias ? terms_of_outputs + column : nullptr);
-      }
-      for (int64_t row = 0; row < count && layer.activation.has_function(); ++row) {
-        layer.activation.apply_function(results + row * layer.outputs + first, end - first);
-      }
+  const IntegerParts parts(context, weights, rows);
+  context.threads.run(parts.tasks.parts(), [&](int64_t task) {
+    const Buffer buffer(context.pool(), std::min(rows, parts.tallest) * weights.depth * sizeof(int16_t) + kPadding);
+    Band band;
+    band.levels = reinterpret_cast<int16_t*>(buffer.data());
+    band.stride = weights.depth;
+    for (int64_t part = parts.tasks.start(task); part < parts.tasks.start(task + 1); ++part) {
+      const int64_t index = part % parts.bands.parts();
+      const int64_t slice = part / parts.bands.parts() % parts.slices.parts();
+      band.matrix = part / parts.bands.parts() / parts.slices.parts();
+      band.first_row = parts.bands.start(index) * kRowsPerTile;
+      band.count = std::min(rows - band.first_row, parts.bands.size(index) * kRowsPerTile);
+      gather(band);
+      multiply_band(kernel, weights, layer, band, parts.slices.start(slice) * kIntegerPanelWidth,
+                    std::min(weights.outputs, parts.slices.start(slice + 1) * kIntegerPanelWidth),
+                    bias ? bias->floats() : nullptr, output.floats());
     }
   });
 }
 
 // Gathers the pixels under a convolution's kernel.
 struct Patches {
-  Grid operator()(int64_t group, int64_t pixel, int16_t* levels) const {
+  void operator()(Band& band) const {
+    int64_t x = band.first_row % output[2];
+    int64_t y = band.first_row / output[2] % output[1];
+    int64_t image = band.first_row / output[2] / output[1];
+    for (int64_t row = 0; row < band.count; ++row) {
+      band.grids[row] = input.grids[image];
+      gather(input.levels() + image * input.tensor.strides[0] + band.matrix * inputs,
+             y * options.stride[0] - options.padding[0], x * options.stride[1] - options.padding[1],
+             band.levels + row * band.stride);
+      if (++x < output[2]) continue;
+      x = 0;
+      if (++y < output[1]) continue;
+      y = 0;
+      ++image;
+    }
+  }
+
+  void gather(const int16_t* image, int64_t top, int64_t left, int16_t* levels) const {
     const int64_t height = input.tensor.sizes[1];
     const int64_t width = input.tensor.sizes[2];
     const int64_t channels = input.tensor.sizes[3];
-    const int64_t inputs = channels / options.groups;
-    const int64_t image = pixel / output[2] / output[1];
-    const int64_t left = pixel % output[2] * options.stride[1] - options.padding[1];
-    const bool is_one_run = options.groups == 1 && options.dilation[1] == 1 && left >= 0 && left + kernel[1] <= width;
-    const int64_t run = is_one_run ? kernel[1] : 1;
-    int64_t y = pixel / output[2] % output[1] * options.stride[0] - options.padding[0];
-    for (int64_t row = 0; row < kernel[0]; ++row, y += options.dilation[0]) {
-      for (int64_t column = 0; column < kernel[1]; column += run, levels += run * inputs) {
-        const int64_t x = left + column * options.dilation[1];
+    const auto [rows, columns] = kernel;
+    const auto [down, across] = options.dilation;
+    const bool is_one_run = options.groups == 1 && across == 1 && left >= 0 && left + columns <= width;
+    if (is_one_run && top >= 0 && top + (rows - 1) * down < height) {
+      for (int64_t row = 0; row < rows; ++row) {
+        copy_levels(image + ((top + row * down) * width + left) * channels, columns * channels,
+                    levels + row * columns * channels);
+      }
+      return;
+    }
+    for (int64_t y = top; y < top + rows * down; y += down) {
+      for (int64_t x = left; x < left + columns * across; x += across, levels += inputs) {
         if (y >= 0 && y < height && x >= 0 && x < width) {
-          std::copy_n(pixels + ((image * height + y) * width + x) * channels + group * inputs, run * inputs, levels);
+          copy_levels(image + (y * width + x) * channels, inputs, levels);
         } else {
-          std::fill_n(levels, run * inputs, 0);
+          std::fill_n(levels, inputs, 0);
         }
       }
     }
-    return input.grids[image];
   }
 
   const QuantizedInput& input;
   const ConvolutionOptions& options;
   ConvolutionOptions::Pair kernel;
   const Shape& output;
-  const int16_t* pixels = input.levels();
+  int64_t inputs = input.tensor.sizes[3] / options.groups;
 };
 
 int64_t positions_along(const ConvolutionOptions& options, int axis, int64_t size, int64_t taps) {
@@ -117,9 +181,12 @@ Tensor quantized_linear(Context& context, const Tensor& input, const QuantizedLa
   if (output.numel() == 0) return output;
   const QuantizedInput rows = quantize_input(context, contiguous(context.pool(), input), output.numel() / layer.outputs,
                                              layer.input, weights.block_depth);
-  const auto gather = [&](int64_t /*matrix*/, int64_t row, int16_t* levels) {
-    std::copy_n(rows.levels() + row * weights.inputs, weights.inputs, levels);
-    return rows.grids[row];
+  const auto gather = [&](Band& band) {
+    for (int64_t row = 0; row < band.count; ++row) {
+      copy_levels(rows.levels() + (band.first_row + row) * weights.inputs, weights.inputs,
+                  band.levels + row * band.stride);
+      band.grids[row] = rows.grids[band.first_row + row];
+    }
   };
   multiply_gathered(context, weights, layer, gather, output);
   return output;
