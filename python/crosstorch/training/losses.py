@@ -35,14 +35,11 @@ def last_computation(node: Any) -> str:
 
 def has_features_last(node: Any) -> bool:
     """Whether a linear layer has made the last dimension, as for the tokens of a language model."""
-    while name_of(node) not in (*PRODUCTS, "aten.permute", "aten.transpose", "aten.movedim"):
+    while node and name_of(node) not in PRODUCTS and not re.search("conv|permute|transpose|movedim", name_of(node)):
         size = str(value_of(node).shape[-1:])
         sources = (each for each in node.all_input_nodes if isinstance(each.meta.get("val"), Tensor))
-        if (node := next((each for each in sources if str(value_of(each).shape[-1:]) == size), None)) is None:
-            return False
-        if "conv" in name_of(node):
-            return False
-    return name_of(node) in PRODUCTS
+        node = next((each for each in sources if str(value_of(each).shape[-1:]) == size), None)
+    return bool(node) and name_of(node) in PRODUCTS
 
 
 class Loss:
