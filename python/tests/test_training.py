@@ -13,6 +13,7 @@ from crosstorch.compiler.load import Program
 from crosstorch.compiler.trace import Trace
 from crosstorch.errors import BadInput
 from crosstorch.request import EntryRequest, Request
+from crosstorch.training.check import TrainingCheck
 from crosstorch.training.noise import Noise, step_noise
 from crosstorch.training.objective import in_memory_order
 from crosstorch.training.reference import filled_up
@@ -123,6 +124,28 @@ def test_bce_takes_probabilities_or_logits(ending, criterion):
     assert_follows_torch(module, stage_of(program_of(module, x), loss="bce"), [x[:3], torch.rand(3)], criterion)
 
 
+def test_the_gradients_of_convolutions_and_pooling():
+    module = nn.Sequential(
+        nn.Conv3d(2, 2, 2, (2, 1, 1)),
+        nn.Flatten(1, 2),
+        nn.ConvTranspose2d(4, 4, 3, 2, 1, 1, 2),
+        nn.Conv2d(4, 4, (2, 3), (3, 2), (2, 2), (2, 1), 4, padding_mode="replicate"),
+        nn.MaxPool2d(2, 1),
+        nn.AvgPool2d(6, 1, 3),
+        nn.AdaptiveAvgPool2d((2, 3)),
+        nn.Unfold(2),
+        nn.Conv1d(16, 3, 2, 2, 1),
+    )
+    x = torch.randn(2, 2, 4, 5, 4)
+    assert_follows_torch(module, stage_of(program_of(module, x)), [x, torch.randn(2, 3, 2)], F.mse_loss)
+
+
+def test_recurrent_layers_keep_their_dropout():
+    layer = nn.LSTM(3, 2, 2, batch_first=True, dropout=0.5)
+    module, x = Function(lambda m, x: m.layer(x)[1][1].transpose(0, 1), layer=layer), torch.randn(4, 2, 3)
+    assert_follows_torch(module, stage_of(program_of(module, x)), [x, torch.randn(4, 2, 2)], F.mse_loss)
+
+
 def test_the_classes_are_the_last_dimension_after_a_linear_layer():
     x = torch.randn(2, 4, 4)
     tokens = stage_of(program_of(nn.Sequential(nn.Linear(4, 5), nn.LogSoftmax(2)), x), loss="cross-entropy")
@@ -168,6 +191,27 @@ def test_parameters_that_lie_in_one_storage_train_apart():
     module.weight, module.bias = nn.Parameter(flat[:6].view(2, 3)), nn.Parameter(flat[6:])
     stage = stage_of(Program("model", export(module, x), [x]))
     assert_follows_torch(copy.deepcopy(module), stage, [x, torch.randn(2, 2)], F.mse_loss)
+
+
+def test_the_check_finds_other_noise_a_wrong_gradient_and_another_optimiser(tmp_path):
+    module, x = nn.Sequential(nn.Linear(3, 8), nn.Dropout(), nn.Linear(8, 2)), torch.randn(4, 3)
+    batch, file = [x, torch.randn(4, 2)], tmp_path / "model.pt2"
+    torch.export.save(export(module, x), file)
+    (tmp_path / "steps.json").write_text('{"padded_size": 4}')
+    loss, gradients, _ = traced_step(stage_of(program_of(module, x)), batch)
+    right = torch.cat([loss[None], *gradients.values()])
+
+    def checked(results, seed=3, optimizer="adam"):
+        settings = {"loss": "mse", "optimizer": optimizer, "trainable": []}
+        check = TrainingCheck(Request([EntryRequest("model", file)], Path(), [], training=settings, check=tmp_path))
+        check.seed, check.steps = seed, 4
+        return check, " ".join(check.check_step(1e-3, batch, results))
+
+    check, problems = checked(right)
+    assert problems == "" and check.compare_saved(0, check.stored[0]) == ""
+    assert "the loss" in checked(right, seed=4)[1]
+    assert checked(torch.cat([right[:-2], right[-2:] * 1.01]))[1].startswith("2.bias's gradient")
+    assert "differs" in check.compare_saved(0, checked(right, optimizer="adamw")[0].stored[0])
 
 
 def test_the_noise_is_uniform_and_differs_between_seeds_steps_and_draws():

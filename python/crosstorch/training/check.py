@@ -18,7 +18,7 @@ from torch import Tensor
 from ..compiler.load import Program
 from ..request import Request
 from ..verify.compare import TOLERANCES, compare
-from ..verify.inputs import read_array
+from ..verify.inputs import as_array, read_array
 from ..verify.rounding import RUNS, disturbed
 from .noise import step_noise
 from .objective import in_memory_order
@@ -40,10 +40,6 @@ def read_safetensors(file: Path) -> dict[str, tuple[list[int], bytes]]:
         name: (each["shape"], content[start + each["data_offsets"][0] : start + each["data_offsets"][1]])
         for name, each in entries.items()
     }
-
-
-def as_array(tensor: Tensor) -> Any:
-    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
 
 
 class TrainingCheck:

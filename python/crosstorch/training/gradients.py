@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._decomp import decomposition_table
 from torch.fx import Node
 
 from ..compiler.graph import Graph, arguments_of, call, name_of, value_of
@@ -131,6 +132,8 @@ def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, alpha: flo
 # The results of these call operators of the second table.
 FIRST: dict[Any, Decomposition] = {
     aten.convolution_backward.default: convolution_backward,
+    aten.col2im.default: decomposition_table[aten.col2im.default],
+    aten.unfold_backward.default: decomposition_table[aten.unfold_backward.default],
     aten.avg_pool2d_backward.default: functools.partial(average_pool_backward, rank=2),
     aten.avg_pool3d_backward.default: functools.partial(average_pool_backward, rank=3),
     aten._adaptive_avg_pool2d_backward.default: functools.partial(adaptive_pool_backward, rank=2),

@@ -52,3 +52,10 @@ def set_argument(node: Node, name: str, value: Any) -> None:
         node.update_arg(position, value)
     else:
         node.update_kwarg(name, value)
+
+
+def call_by_name(operator: Any, arguments: dict[str, Any]) -> torch.Tensor:
+    """Python cannot pass an argument that is named self by its name."""
+    first = [arguments["self"]] if "self" in arguments else []
+    result: torch.Tensor = operator(*first, **{name: each for name, each in arguments.items() if name != "self"})
+    return result

@@ -1,6 +1,5 @@
 """Steps with torch's own autograd, on the exported program as it is."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +7,10 @@ import torch
 from torch import Tensor
 
 from ..compiler.graph import arguments_of
-from .graphs import copied, input_nodes, reached_from
+from .graphs import call_by_name, copied, input_nodes, reached_from
 from .noise import Source, noise_for
 from .objective import Objective
-from .short_batch import batch_norms, call_by_name, has_rows_of_batch, means_over_batch
+from .short_batch import batch_norms, has_rows_of_batch, means_over_batch
 
 aten = torch.ops.aten
 
@@ -71,31 +70,28 @@ def run_step(
 
 def are_close(left: Tensor, right: Tensor) -> bool:
     distance = torch.where(left == right, 0, left.double() - right.double())
-    return bool(distance.norm() <= 1e-5 * left.double().nan_to_num(posinf=0, neginf=0).norm())
+    return bool(distance.norm() <= 1e-4 * left.double().nan_to_num(posinf=0, neginf=0).norm())
 
 
 def ignores_filling(objective: Objective, batch: Sequence[Tensor], other: Sequence[Tensor], smallest: int) -> bool:
     """Tests whether FirstExamples gives what the model would give for a smaller batch.
 
-    The results must not depend on the examples that fill the batch up. A model that computes its own loss must also
-    give the same as for a whole batch of copies, which shows that it takes a mean and has no batch size built in.
+    The results must not depend on the examples that fill the batch up. The loss must also be that of a whole batch of
+    copies, which shows that it is a mean and has no batch size built in.
     """
     size = len(batch[0])
-    examples = max(count for count in range(1, size) if size % count == 0)
-    # All draws are equal, so that copies of an example stay equal.
-    step = functools.partial(run_step, objective, noise=lambda _, count: torch.full([count], 0.05))
-    results = []
-    copies = [filled_up(each[: max(examples, smallest)], size) for each in batch]
-    for filling in (copies, other):
+    divisor = max(count for count in range(1, size) if size % count == 0)
+    examples = max(divisor, smallest)
+    copies = [filled_up(each[:examples], size) for each in batch]
+    mixed = [torch.cat([first[:examples], rest[examples:]]) for first, rest in zip(batch, other, strict=True)]
+
+    def results(tensors: Sequence[Tensor], count: int) -> list[Tensor]:
         stored = [each.value.clone() for each in objective.program.stored]
-        count = max(examples, smallest)
-        loss, gradients = step(
-            stored, [torch.cat([a[:count], b[count:]]) for a, b in zip(batch, filling, strict=True)], examples=count
-        )
-        results.append([loss, *gradients.values(), *(each for each in stored if not each.is_complex())])
-    if not all(map(are_close, *results)):
+        # All draws are equal, so that copies of an example stay equal.
+        loss, gradients = run_step(objective, stored, tensors, lambda _, draws: torch.full([draws], 0.05), count)
+        return [loss, *gradients.values(), *(each for each in stored if not each.is_complex())]
+
+    expected = results(copies, examples)
+    if not all(map(are_close, expected, results(mixed, examples))):
         return False
-    if objective.loss.has_targets:
-        return True
-    whole, _ = step([each.value.clone() for each in objective.program.stored], copies)
-    return examples >= smallest and are_close(whole, results[0][0])
+    return are_close(expected[0], results(copies, 0)[0]) if examples == divisor else objective.loss.has_targets

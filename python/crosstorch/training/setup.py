@@ -8,6 +8,7 @@ from .evaluation_mode import in_evaluation_mode, is_in_training_mode
 from .losses import Loss
 from .objective import Objective
 from .parameters import choose_parameters, separate_views, share_tensors, store_filters_channels_last
+from .recurrent import correct_recorded_shapes
 
 
 def require_batches(program: Program, loss: Loss) -> None:
@@ -34,6 +35,7 @@ class Setup:
         trained = next(iter(named + list(filter(is_in_training_mode, programs)) + programs))
         for program in programs:
             separate_views(program)
+        correct_recorded_shapes(trained)
         parameters = choose_parameters(trained, settings["trainable"])
         self.objective = Objective(trained, parameters, Loss(settings["loss"], trained))
         require_batches(trained, self.objective.loss)

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.fx import GraphModule, Node
 
 from ..compiler.graph import arguments_of, calls_in, value_of
+from .graphs import call_by_name
 
 aten = torch.ops.aten
 
@@ -51,11 +52,6 @@ def smallest_batch(module: GraphModule) -> int:
     """torch refuses to take statistics of one value."""
     shapes = (value_of(node).shape for node in batch_norms(module) if arguments_of(node)["training"])
     return 2 if any(str(math.prod(shape[2:])) == "1" for shape in shapes) else 1
-
-
-def call_by_name(operator: Any, arguments: dict[str, Any]) -> Tensor:
-    result: Tensor = operator(arguments["self"], **{name: each for name, each in arguments.items() if name != "self"})
-    return result
 
 
 def check_labels(arguments: dict[str, Any]) -> None:

@@ -76,7 +76,11 @@ class TrainingStage:
         space = self.objective.program.sizes
         size, smallest = space.example[0], smallest_batch(self.objective.program.module)
         if 0 in space.dynamic_positions():
-            return min(max(smallest, space.ranges[0][0]), size)
+            rest = [shape[1:] for shape in space.shapes(space.example)]
+            refused = [
+                n for n in range(size) if not space.accepts(tuple(each for shape in rest for each in (n, *shape)))
+            ]
+            return min(max([smallest, *(n + 1 for n in refused)]), size)
         if size <= smallest:
             return size
         try:
@@ -93,15 +97,16 @@ class TrainingStage:
         )
         return size
 
-    def short_size(self, size: int) -> int:
-        """A smaller batch size that the step takes, or `size` if there is none."""
-        space = self.step.sizes
-        shapes = [list(each.shape) for each in self.batches[0]]
-        for count in range(max(size * 2 // 3, self.step.smallest_batch), size):
-            sizes = (*(each for shape in shapes for each in [count, *shape[1:]]), space.example[-1])
-            if self.step.padded_size or space.accepts(sizes):
-                return count
-        return size
+    def check_batches(self) -> list[list[Tensor]]:
+        """The second is short. With a dynamic size the third has one example, for which there is separate code."""
+        size, smallest = len(self.batches[0][0]), self.step.smallest_batch
+        is_dynamic = 0 in self.step.sizes.dynamic_positions()
+        sizes = (
+            size,
+            max(min(size, self.step.batch_size) * 2 // 3, smallest),
+            1 if is_dynamic and smallest == 1 else size,
+        )
+        return [[each[:count] for each in batch] for batch, count in zip(self.batches, sizes, strict=True)]
 
     def write_steps(self) -> str:
         """Writes steps.txt for the bundle, and returns what it covers."""
@@ -113,9 +118,7 @@ class TrainingStage:
                 write_array(folder / f"{prefix}.{index}.npy", tensor)
             return [f"{prefix}.{index}.npy" for index in range(len(tensors))]
 
-        size = len(self.batches[0][0])
-        short = self.short_size(size)
-        batches = [self.batches[0], [each[:short] for each in self.batches[1]], self.batches[2]]
+        batches = self.check_batches()
         lines = [["step", str(rate), *files_of(f"step{n}", batches[n])] for n, rate in enumerate(CHECK_RATES)]
         first = self.inference[0]
         lines = [["seed", str(CHECK_SEED)], *lines[:-1], ["resume"], lines[-1], ["save"]]
@@ -123,7 +126,7 @@ class TrainingStage:
         (folder / "steps.txt").write_text("".join(" ".join(each) + "\n" for each in lines), encoding="utf-8")
         facts = {"padded_size": self.step.padded_size, "saved": sorted(self.step.saved | self.step.written)}
         (self.request.check / "steps.json").write_text(json.dumps(facts), encoding="utf-8")
-        return f"{len(CHECK_RATES)} training steps" + (f", one with a batch of {short}" if short < size else "")
+        return f"{len(batches)} training steps, with batches of {', '.join(str(len(each[0])) for each in batches)}"
 
     def summary(self) -> dict[str, Any]:
         step = self.step

@@ -1,7 +1,6 @@
 """The forward and the backward pass as a program. compiled.hpp describes its inputs and outputs, as Training::step."""
 
 import copy
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,9 +14,10 @@ from ..compiler.sizes import SizeSpace
 from ..compiler.training_mode import TrainingProgram
 from .batch_norm import batch_norm, take_clamp
 from .gradients import use_runtime_gradients
-from .graphs import copied, input_nodes, placeholders_of, reached_from
+from .graphs import call_by_name, copied, input_nodes, placeholders_of, reached_from
 from .noise import draws_numbers, noise_for
 from .objective import Objective, in_memory_order
+from .recurrent import RECURRENT_LAYERS, layer_by_layer
 from .short_batch import batch_norms, has_rows_of_batch, masked_mean, means_over_batch
 
 COUNTERS = 3
@@ -64,9 +64,12 @@ class Step(TrainingProgram):
                 is_padded = self.padded_size and has_rows_of_batch(node, self.padded_size)
                 node.args = given, take_clamp(node), self.padded_size if is_padded else 0
                 node.target, node.kwargs = self.batch_norm, {}
-        # The trace then cannot take a frozen layer with dropout for one that the runtime has.
-        for node in filter(draws_numbers, calls_in(self.module)):
-            node.target = functools.partial(node.target)  # type: ignore[arg-type]
+        for node in calls_in(self.module):
+            if not draws_numbers(node) and not (node.target in RECURRENT_LAYERS and node in trained):
+                continue
+            # The trace would take a frozen layer with dropout for one that the runtime has, if it saw the operator.
+            function = layer_by_layer if node.target in RECURRENT_LAYERS else call_by_name
+            node.args, node.kwargs, node.target = (node.target, arguments_of(node)), {}, function
         if not self.objective.loss.has_targets:
             for node in list(means_over_batch(reached_from(input_nodes(program, self.module)), self.padded_size)):
                 node.args, node.kwargs, node.target = (node.target, arguments_of(node)), {}, self.mean
