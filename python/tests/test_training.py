@@ -59,9 +59,10 @@ def assert_follows_torch(module, stage, batch, criterion):
         expected = criterion(module(batch[0]), *batch[1:])
         expected.backward()
     torch.testing.assert_close(loss, expected)
+    by_name = {each.names[0]: each for each in stage.step.stored}
     wanted = {name: each.grad for name, each in module.named_parameters() if each.grad is not None}
     torch.testing.assert_close(
-        gradients, {name: in_memory_order(each, stored[name]).flatten() for name, each in wanted.items()}
+        gradients, {name: in_memory_order(each, by_name[name]).flatten() for name, each in wanted.items()}
     )
     torch.testing.assert_close({name: stored[name] for name, _ in module.named_buffers()}, dict(module.named_buffers()))
 
@@ -130,6 +131,7 @@ def test_the_gradients_of_convolutions_and_pooling():
         nn.Flatten(1, 2),
         nn.ConvTranspose2d(4, 4, 3, 2, 1, 1, 2),
         nn.Conv2d(4, 4, (2, 3), (3, 2), (2, 2), (2, 1), 4, padding_mode="replicate"),
+        Function(lambda _, x: x.view(len(x), -1).view(x.shape)),
         nn.MaxPool2d(2, 1),
         nn.AvgPool2d(6, 1, 3),
         nn.AdaptiveAvgPool2d((2, 3)),

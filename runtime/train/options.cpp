@@ -54,6 +54,8 @@ void parse_word(const std::string& word, const Value& value, Options& options) {
     options.checkpoint_steps = infer::parse_count(word, value());
   } else if (word == "--threads") {
     options.threads = infer::parse_count(word, value());
+  } else if (word == "--profile") {
+    options.profile = true;
   } else if (word == "--json") {
     options.json = true;
   } else if (word == "-h" || word == "--help") {

@@ -20,6 +20,7 @@ inline constexpr const char* kUsage =
     "  --resume              continue from FILE.safetensors.checkpoint if it exists, with the settings that it has\n"
     "  --checkpoint-steps N  write that checkpoint every N steps (default: every 30 seconds)\n"
     "  --threads N           the number of threads (default: OMP_NUM_THREADS, or all the cores that it may use)\n"
+    "  --profile             then print the median time of each operator\n"
     "  --json                print {\"losses\": [...]}, with one number for each step\n";
 
 struct Options {
@@ -35,6 +36,7 @@ struct Options {
   bool resumes = false;
   int checkpoint_steps = 0;
   int threads = 0;
+  bool profile = false;
   bool json = false;
   bool help = false;
   std::vector<std::string> files;

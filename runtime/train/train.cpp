@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "../infer/files.hpp"
-#include "../infer/session.hpp"
+#include "../infer/profile.hpp"
 #include "progress.hpp"
 
 namespace crosstorch::train {
@@ -69,6 +69,7 @@ class Run {
   // Returns the exit status.
   int train() {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) stop_on(signal);
+    if (options_.profile) profile_.emplace(session_);
     progress_.start_clock();
     while (plan_.steps < plan_.total_steps() && stop_signal == 0) train_epoch();
     save_checkpoint();
@@ -80,6 +81,7 @@ class Run {
       return 128 + stop_signal;
     }
     save_weights();
+    if (profile_) std::fputs(profile_->report().c_str(), stderr);
     progress_.print_result(plan_, options_.output);
     return 0;
   }
@@ -90,9 +92,19 @@ class Run {
     if (options_.weights) session_.load_weights(*options_.weights);
     infer::require_success(ct_train_seed(session_.instance(), plan.seed));
     if (options_.resumes) note(options_.checkpoint() + " does not exist, so training starts from the beginning");
-    if (has_content(options_.checkpoint()))
-      note("this run will replace " + options_.checkpoint() + "; --resume continues from it");
+    if (has_content(options_.checkpoint())) set_checkpoint_aside();
     return plan;
+  }
+
+  // Resuming this run must not continue the last one, and forgetting --resume must not lose that one.
+  void set_checkpoint_aside() const {
+    const std::string older = options_.checkpoint() + ".old";
+    require_writable(older);
+    if (std::rename(options_.checkpoint().c_str(), older.c_str()) != 0) {
+      const char* reason = std::strerror(errno);
+      throw std::runtime_error("cannot write " + older + ": " + reason);
+    }
+    note("without --resume this is a new run, so the last one's checkpoint is now " + older);
   }
 
   Plan resume() {
@@ -119,7 +131,9 @@ class Run {
   void step(std::span<const std::int64_t> examples) {
     try {
       std::vector<infer::Array> batch = data_.batch(examples);
+      if (profile_) profile_->start_run();
       const float loss = session_.step(batch, plan_.learning_rate);
+      if (profile_) profile_->end_run();
       ++plan_.steps;
       has_unsaved_steps_ = true;
       progress_.add_step(plan_, loss);
@@ -164,6 +178,7 @@ class Run {
   infer::Session session_{options_.threads};
   const ct_training& training_ = training_of(session_);
   DataSet data_{training_, options_.files};
+  std::optional<infer::Profile> profile_;
   Plan plan_{};
   bool has_unsaved_steps_ = false;
   Clock::time_point last_checkpoint_ = Clock::now();

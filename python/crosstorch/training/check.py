@@ -19,7 +19,7 @@ from ..compiler.load import Program
 from ..request import Request
 from ..verify.compare import TOLERANCES, compare
 from ..verify.inputs import as_array, read_array
-from ..verify.rounding import RUNS, disturbed
+from ..verify.rounding import RUNS
 from .noise import step_noise
 from .objective import in_memory_order
 from .parameters import state_dict_names
@@ -30,6 +30,7 @@ OPTIMIZERS = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch
 # A gradient may differ by this many tolerances of its norm, and by more only if torch's own is that sensitive.
 GRADIENT_TOLERANCES = 10
 LARGEST_EXCUSED_SHARE = 0.1
+DISTURBANCE = 1e-5
 
 
 def read_safetensors(file: Path) -> dict[str, tuple[list[int], bytes]]:
@@ -88,18 +89,27 @@ class TrainingCheck:
         return run_step(self.objective, stored, batch, noise)
 
     def disturb(self, tensors: list[Tensor]) -> list[Tensor]:
-        return [disturbed(each, self.generator).clone() for each in tensors]
+        """It is enough to move an activation across a ReLU's corner wherever other rounding can."""
+        copies = [each.clone() for each in tensors]
+        for each in copies:
+            if each.is_floating_point():
+                change = (torch.rand(each.shape, generator=self.generator) * 2 - 1) * DISTURBANCE
+                each.copy_(torch.where(each == each.round(), each, each + each * change))
+        return copies
 
     def check_step(self, rate: float, batch: list[Tensor], actual: Tensor) -> Iterator[str]:
         before = [each.clone() for each in self.stored]
         loss, gradients = self.run(self.stored, batch)
-        others = functools.cache(lambda: [self.run(self.disturb(before), self.disturb(batch)) for _ in range(RUNS)])
+        other = functools.cache(lambda _: self.run(self.disturb(before), self.disturb(batch)))
         counts = [each.numel() for each in gradients.values()]
         if len(actual) != 1 + sum(counts):
             yield f"the bundle has {len(actual) - 1} gradients, and torch has {sum(counts)}"
             return
         result = compare(
-            as_array(loss), as_array(actual[0]), self.tolerance, lambda: [as_array(each[0]) for each in others()]
+            as_array(loss),
+            as_array(actual[0]),
+            self.tolerance,
+            lambda: [as_array(other(run)[0]) for run in range(RUNS)],
         )
         self.largest_difference = max(self.largest_difference, result["difference"])
         if result["mismatch"]:
@@ -107,18 +117,25 @@ class TrainingCheck:
         largest = max(float(each.double().norm()) for each in gradients.values())
         for (index, expected), flat in zip(gradients.items(), actual[1:].split(counts), strict=True):
             self.stored[index].grad = gradient = torch.empty_like(self.stored[index])
-            in_memory_order(gradient, self.objective.program.stored[index].value).flatten().copy_(flat)
-            norm, distance = float(expected.double().norm()), float((gradient.double() - expected).norm())
-            allowed = GRADIENT_TOLERANCES * self.tolerance * norm
-            if not distance <= allowed:
-                spread = max(float((each[1][index].double() - expected).norm()) for each in others())
-                # A gradient that is zero in theory, as of a bias before batch norm, consists of rounding errors.
-                allowed += min(8 * spread, LARGEST_EXCUSED_SHARE * norm + self.tolerance * largest)
-            if not distance <= allowed:
-                name = self.objective.program.stored[index].names[0]
-                yield f"{name}'s gradient, of norm {norm:.3g}, differs by {distance:.3g}, and {allowed:.3g} is allowed"
+            ordered = in_memory_order(gradient, self.objective.program.stored[index])
+            ordered.copy_(flat.view(ordered.shape))
+            others = (other(run)[1][index] for run in range(RUNS))
+            if problem := self.compare_gradient(expected.double(), gradient, others, largest):
+                yield f"{self.objective.program.stored[index].names[0]}'s gradient {problem}"
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
+
+    def compare_gradient(self, expected: Tensor, actual: Tensor, others: Iterator[Tensor], largest: float) -> str:
+        """`others` are torch's results for disturbed values, and `largest` is the largest norm of any gradient."""
+        norm, distance = float(expected.norm()), float((actual - expected).norm())
+        allowed = plain = GRADIENT_TOLERANCES * self.tolerance * norm
+        # A gradient that is zero in theory, as of a bias before batch norm, consists of rounding errors.
+        most = LARGEST_EXCUSED_SHARE * norm + self.tolerance * largest
+        while not distance <= allowed:
+            if (each := next(others, None)) is None:
+                return f"has the norm {norm:.3g} and differs by {distance:.3g}, where {allowed:.3g} is allowed"
+            allowed = max(allowed, plain + min(8 * float((each - expected).norm()), most))
+        return ""
 
     def check_saved(self, file: dict[str, tuple[list[int], bytes]]) -> Iterator[str]:
         program = self.objective.program

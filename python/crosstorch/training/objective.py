@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..compiler.load import Program
+from ..compiler.load import Program, Stored
+from ..compiler.state import strides_in_runtime
 from ..errors import BadInput
 from .losses import Loss, Reduce
 
@@ -38,6 +39,7 @@ class Objective:
         return loss.detach(), {index: gradient for index, gradient in pairs if gradient is not None}
 
 
-def in_memory_order(tensor: Tensor, like: Tensor) -> Tensor:
-    """A view whose dimensions are ordered as they lie in the memory of `like`."""
-    return tensor.permute(sorted(range(like.dim()), key=lambda dim: -like.stride(dim)))
+def in_memory_order(tensor: Tensor, stored: Stored) -> Tensor:
+    """A view whose dimensions are ordered as those of the stored tensor lie in the runtime's memory."""
+    strides = strides_in_runtime(stored)
+    return tensor.permute(sorted(range(len(strides)), key=lambda dim: -strides[dim]))

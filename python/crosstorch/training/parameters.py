@@ -8,6 +8,7 @@ from torch.export.graph_signature import InputKind
 
 from ..compiler.graph import is_dense, name_of, value_of
 from ..compiler.load import STORED_KINDS, Program, Stored, layout_of, reader
+from ..compiler.state import Filter
 from ..compiler.tables import type_name
 from ..errors import BadInput
 from .graphs import placeholders_of
@@ -116,14 +117,14 @@ def share_tensors(trained: Program, parameters: list[int], other: Program) -> No
         )
 
 
-def store_filters_channels_last(stored: list[Stored], programs: list[Program]) -> None:
-    """The runtime packs such a filter faster, and computes its gradient in that order."""
+def mark_filters(stored: list[Stored], programs: list[Program]) -> None:
     needs_strides = set()
     for program in programs:
         values = [each.value for each in program.stored]
         for spec, node in placeholders_of(program):
             if spec.kind in STORED_KINDS and any(name_of(user) not in CONVOLUTIONS for user in node.users):
                 needs_strides.add(id(program.readers[spec.arg.name](values)))
-    for each in stored:
-        if each.value.dim() == 4 and id(each.value) not in needs_strides:
-            each.value = each.value.permute(0, 2, 3, 1).contiguous().permute(0, 3, 1, 2)
+    plain = (each for each in stored if each.value.dim() == 4 and id(each.value) not in needs_strides)
+    filters = {id(each): Filter(each.names, each.value) for each in plain}
+    for program in programs:
+        program.stored = [filters.get(id(each), each) for each in program.stored]

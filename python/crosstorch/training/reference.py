@@ -94,4 +94,7 @@ def ignores_filling(objective: Objective, batch: Sequence[Tensor], other: Sequen
     expected = results(copies, examples)
     if not all(map(are_close, expected, results(mixed, examples))):
         return False
-    return are_close(expected[0], results(copies, 0)[0]) if examples == divisor else objective.loss.has_targets
+    if examples != divisor:
+        return objective.loss.has_targets
+    # A deep network rounds differently for more examples, and a built-in batch size makes a factor of at least 2.
+    return bool(torch.isclose(expected[0], results(copies, 0)[0], rtol=0.01))

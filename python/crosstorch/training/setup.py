@@ -7,7 +7,7 @@ from ..errors import BadInput
 from .evaluation_mode import in_evaluation_mode, is_in_training_mode
 from .losses import Loss
 from .objective import Objective
-from .parameters import choose_parameters, separate_views, share_tensors, store_filters_channels_last
+from .parameters import choose_parameters, mark_filters, separate_views, share_tensors
 from .recurrent import correct_recorded_shapes
 
 
@@ -42,7 +42,7 @@ class Setup:
         others = [each for each in programs if each is not trained]
         for other in others:
             share_tensors(trained, parameters, other)
-        store_filters_channels_last([trained.stored[index] for index in parameters], programs)
+        mark_filters([trained.stored[index] for index in parameters], programs)
         # A file in training mode infers only if there is no other.
         self.inference = others if others and is_in_training_mode(trained) else programs
         self.inference = [in_evaluation_mode(each) if each is trained else each for each in self.inference]

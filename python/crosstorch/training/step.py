@@ -89,9 +89,11 @@ class Step(TrainingProgram):
         with noise_for(self.objective.program.module, self.noise), sdpa_kernel(SDPBackend.MATH):
             loss, gradients = self.objective.gradients(stored, batch, run, self.mean)
         self.updated = list(gradients)
-        return [loss, *(in_memory_order(each, self.stored[index].value).flatten() for index, each in gradients.items())]
+        return [loss, *(in_memory_order(each, self.stored[index]).flatten() for index, each in gradients.items())]
 
     def finish_trace(self, graph: Graph, written: set[int]) -> set[int]:
         use_runtime_gradients(graph)
+        # Inductor would compute the gradients of the weights last, and keep their layers' inputs until then.
+        graph.keeps_order = True
         self.written |= written
         return written | self.saved

@@ -180,10 +180,10 @@ ct_status ct_instance_outputs(const ct_instance* instance, const ct_tensor** out
 /* Restores the state that the model was exported with. Outputs stay valid. */
 ct_status ct_instance_reset(ct_instance* instance);
 
-/* Makes each later ct_run call `callback` on the calling thread just before each step, which lasts until the next one
- * starts. `module` is the name in named_modules() of the last module that the step computes, and `operators` lists what
- * was fused into it. The texts are never freed. The callback must not use the instance. The instance keeps `user`, and
- * a null callback ends the reports. */
+/* Makes ct_run and ct_train_step call `callback` on the calling thread just before each step, which lasts until the
+ * next one starts. `module` is the name in named_modules() of the last module that the step computes, and `operators`
+ * lists what was fused into it. The texts are never freed. The callback must not use the instance. The instance keeps
+ * `user`, and a null callback ends the reports. */
 typedef void (*ct_layer_callback)(void* user, const char* module, const char* operators);
 ct_status ct_instance_observe(ct_instance* instance, ct_layer_callback callback, void* user);
 

@@ -37,6 +37,12 @@ std::vector<NamedTensor> checkpoint_of(const Instance& instance, TrainingState& 
   return tensors;
 }
 
+std::string frozen_checksum() {
+  std::uint64_t sum = 0;
+  for (const compiled::FrozenTensor& each : compiled::kModel.training->frozen) sum += each.checksum;
+  return std::to_string(sum);
+}
+
 std::string describe_form(const std::string& type, std::span<const std::int64_t> shape) {
   std::string sizes;
   for (const std::int64_t size : shape) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
@@ -144,6 +150,7 @@ void save_checkpoint(const Instance& instance, TrainingState& state, const std::
   const Metadata metadata = {{"crosstorch", "checkpoint"},
                              {"version", std::to_string(kCheckpointVersion)},
                              {"optimizer", compiled::kModel.training->optimizer},
+                             {"frozen", frozen_checksum()},
                              {"seed", std::to_string(state.seed)},
                              {"steps", std::to_string(state.steps)},
                              {"note", note}};
@@ -158,6 +165,7 @@ std::string load_checkpoint(Instance& instance, TrainingState& state, const std:
   const std::string optimizer = compiled::kModel.training->optimizer;
   if (file.text("optimizer") != optimizer)
     file.refuse("it is for " + file.text("optimizer") + ", and not " + optimizer);
+  if (file.text("frozen") != frozen_checksum()) file.refuse("it was made with other frozen weights");
   const auto seed = file.number<std::uint64_t>("seed");
   const auto steps = file.number<std::int64_t>("steps");
   std::string note = file.text("note");

@@ -3,7 +3,8 @@
 // A file of weights has the trained tensors under their names in state_dict, and the metadata "crosstorch": "weights".
 //
 // A checkpoint has "crosstorch": "checkpoint", and in format 1:
-//   metadata   "version" ("1"), "optimizer", "seed", "steps" and the caller's "note"
+//   metadata   "version" ("1"), "optimizer", "seed", "steps", the caller's "note", and "frozen", which is the sum of
+//              the Adler-32 checksums of the other tensors of state_dict
 //   tensors    those of a file of weights; "state/NAME" for each other tensor that a step changes; and for Adam and
 //              AdamW, "exp_avg/NAME" and "exp_avg_sq/NAME" for each parameter
 #pragma once

@@ -8,6 +8,7 @@
 #include "base/element_type.hpp"
 #include "base/error.hpp"
 #include "model/input_check.hpp"
+#include "model/layer_observer.hpp"
 
 namespace crosstorch::runtime {
 namespace {
@@ -134,6 +135,7 @@ std::vector<Handle> train_step(Instance& instance, TrainingState& state, std::sp
       const float loss = *static_cast<float*>(data_of(outputs[0].get()));
       require(std::isfinite(loss), std::isnan(loss) ? "the loss is NaN" : "the loss is infinite, which leads to NaN");
       backup.require_still_finite();
+      start_layer("", training_table().optimizer);
       update_parameters(instance, state, outputs.subspan(1), learning_rate);
     });
   } catch (...) {

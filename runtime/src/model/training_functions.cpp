@@ -26,6 +26,7 @@ ct_status make_step(ct_instance* instance, const ct_tensor* inputs, std::size_t 
     if (handle.outputs_are_gradients) handle.set_outputs({});
     // Nothing may fail after the update.
     handle.outputs.reserve(compiled::kModel.training->step.output_types.size());
+    const ObserverScope scope(handle.observer);
     handle.set_outputs(train_step(handle.instance, handle.training, {inputs, input_count}, learning_rate));
     handle.outputs_are_gradients = true;
     *loss = *static_cast<float*>(handle.outputs[0].data);
