@@ -6,7 +6,8 @@ Python test_python(const std::string& torch) {
   Progress quiet;
   Store store(shared_work() / "cache", quiet);
   StringMap wanted = {{"torch", torch}, {"mypy", "1.15"}, {"pillow", ""}, {"pytest", ""}};
-  if (torch == kNewestTorch) wanted.insert({{"torchvision", "0.29"}, {"torchao", "0.18"}});
+  if (torch == kNewestTorch)
+    wanted.insert({{"torchvision", "0.29"}, {"torchao", "0.18"}, {"safetensors", ""}, {"scikit-learn", ""}});
   return obtain_python(wanted, DeploySettings::load(DataFolders::standard()), store, false, quiet);
 }
 

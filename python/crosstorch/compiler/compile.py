@@ -31,9 +31,10 @@ from .passes.residuals import fuse_residuals
 from .passes.resize import use_runtime_resize
 from .passes.selection import use_runtime_selection
 from .passes.strides import pin_strides
+from .passes.trained_batch_norm import use_runtime_batch_norm
 from .passes.value_checks import check_values
 from .passes.window_pooling import pool_by_dimension
-from .state import share_state
+from .state import lay_out_state, share_state
 from .tables import Entry
 from .trace import Trace
 from .training_mode import refuse_training_mode
@@ -68,6 +69,7 @@ def rewrite(graph: Graph, operators: Operators | None, plan: Plan | None = None)
         widen_half_layers(graph)
         multiply_in_loops(graph)
         convolve_in_planes(graph)
+        use_runtime_batch_norm(graph)
         use_runtime_layers(graph)
         narrow_linear_weights(graph)
         quantize_layers(graph, plan or Plan(), scales)
@@ -123,7 +125,7 @@ class Compiler:
         placeholders = graph.module.graph.find_nodes(op="placeholder")
         stored = dict(zip(placeholders, program.stored, strict=False))
         inputs = placeholders[len(stored) :]
-        state = {node: each for node, each in stored.items() if any(each is other for other in self.state)}
+        state = lay_out_state({node: each for node, each in stored.items() if any(each is one for one in self.state)})
         graph.weights = {node: each.value for node, each in stored.items() if node not in state}
         rewrite(graph, self.operators, self.plan)
         arguments = [node for node in graph.module.graph.find_nodes(op="placeholder") if node not in inputs]
@@ -131,6 +133,6 @@ class Compiler:
         code.arguments = [weights.add("constant", each) for each in code.constants]
         for node in arguments:
             name = stored[node].names[0] if node in stored else "folded"
-            value = state[node].value if node in state else graph.weights[node]
+            value = state[node] if node in state else graph.weights[node]
             code.arguments.append(weights.add(name, value, node in state))
         return code

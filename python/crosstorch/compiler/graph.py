@@ -16,6 +16,8 @@ class Graph:
     module: GraphModule
     # The placeholders whose values are known and never change.
     weights: dict[Node, torch.Tensor] = field(default_factory=dict)
+    # Whether the calls are already in the order that needs the least memory.
+    keeps_order: bool = False
 
     @property
     def nodes(self) -> list[Node]:

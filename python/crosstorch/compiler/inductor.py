@@ -197,6 +197,8 @@ def generate(graph: Graph, compiler: list[str], operators: Operators | None) -> 
         return codegen
 
     settings = SETTINGS | {"cpp.cxx": (compiler[0],)}
+    if graph.keeps_order:
+        settings |= {"reorder_for_locality": False, "reorder_for_peak_memory": False}
     if operators:
         # Inductor's patterns would call oneDNN and libtorch's own attention.
         settings |= {"pattern_matcher": False, "aot_inductor.custom_ops_to_c_shims": operators.c_declarations()}
