@@ -119,7 +119,12 @@ def test_a_missing_operator_is_found_inside_a_branch(compile_programs):
 
 
 def test_a_recurrent_layer_is_not_unrolled(compile_programs, tmp_path):
-    compile_programs(program_of(nn.LSTM(3, 4, 2, bidirectional=True), torch.randn(20, 1, 3)))
+    # torch 2.9 cannot export nn.LSTM itself.
+    def forward(model, x):
+        return torch.lstm(x, [torch.zeros(4, 1, 4)] * 2, list(model.weights), True, 2, 0.0, False, True, False)
+
+    weights = nn.ParameterList(nn.LSTM(3, 4, 2, bidirectional=True).parameters())
+    compile_programs(program_of(Function(forward, weights=weights), torch.randn(20, 1, 3)))
     assert (tmp_path / "wrapper.cpp").read_text().count("CHECK(aoti_torch_cpu_") == 8
 
 

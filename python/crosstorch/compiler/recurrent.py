@@ -25,7 +25,7 @@ def one_direction(
     kind: str, inputs: Tensor, states: Sequence[Tensor], weights: Sequence[Tensor], has_bias: bool, is_reversed: bool
 ) -> Any:
     """Gives the outputs, the last hidden state and the last cell state."""
-    biases = [each.float() for each in weights[2:4]] if has_bias else [None, None]
+    biases: Any = [each.float() for each in weights[2:4]] if has_bias else [None, None]
     projection = weights[-1] if len(weights) % 2 else None
     terms = torch.nn.functional.linear(inputs.contiguous(), weights[0].float(), biases[0])
     outputs, cell = torch.ops.crosstorch.recurrent_layer(

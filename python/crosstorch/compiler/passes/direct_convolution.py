@@ -33,7 +33,7 @@ def windows_of(input: Tensor, weight: Tensor, options: Sequence[Any]) -> Tensor:
     return windows.reshape(input.shape[0], groups, 1, input.shape[1] // groups, *windows.shape[2:])
 
 
-def convolve_directly(input: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
+def convolve_directly(input: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
     rank, is_transposed, groups = input.dim() - 2, options[3], options[5]
     filters = weight.unflatten(0, (groups, -1))
     filters = (filters.transpose(1, 2) if is_transposed else filters)[(..., *(None, slice(None)) * rank)]

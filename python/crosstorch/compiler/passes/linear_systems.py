@@ -11,7 +11,7 @@ aten = torch.ops.aten
 runtime = torch.ops.crosstorch
 
 
-def identity_like(matrices: Tensor, columns: int | None = None) -> Tensor:
+def identity_like(matrices: Tensor, columns: Any = None) -> Tensor:
     rows, columns = torch.arange(matrices.shape[-2]), matrices.shape[-2] if columns is None else columns
     return (rows[:, None] == torch.arange(columns)).to(matrices.dtype).expand(*matrices.shape[:-1], columns)
 

@@ -17,9 +17,9 @@ NEAREST, BICUBIC = 1, 2
 ZEROS, REFLECTION = 0, 2
 
 
-def source_position(grid: Tensor, length: int, padding: int, aligns_corners: bool) -> Tensor:
+def source_position(grid: Tensor, length: int, padding: int, aligns_corners: bool) -> Any:
     span, first = (length - 1, 0.0) if aligns_corners else (length, -0.5)
-    position = (grid + 1) / 2 * span
+    position: Any = (grid + 1) / 2 * span
     if padding == REFLECTION:
         position = position.abs() % torch.sym_max(2 * span, 1)
         position = torch.minimum(position, 2 * span - position)

@@ -62,7 +62,7 @@ def limit_norms(weight: Tensor, indices: Tensor, largest: float, order: float) -
 
 def segment_reduce(
     data: Tensor, reduction: str, lengths: Any, _indices: Any, offsets: Any, axis: int, unsafe: bool, initial: Any
-) -> Tensor:
+) -> Any:
     if offsets is None:
         offsets = torch.constant_pad_nd(lengths.cumsum(-1), [1, 0])
         if not unsafe:
@@ -92,8 +92,8 @@ def repeated_indices(repeats: Tensor, size: Any) -> Tensor:
 def nonzero_static(input: Tensor, size: int, filler: int) -> Tensor:
     """True element n is where the running count of them first exceeds n."""
     places = torch.searchsorted((input != 0).flatten().cumsum(0), torch.arange(size), right=True)
-    steps = [torch.sym_max(math.prod(input.shape[dim + 1 :]), 1) for dim in range(input.dim())]
-    columns = [places // step % torch.sym_max(length, 1) for step, length in zip(steps, input.shape, strict=True)]
+    steps: Any = [torch.sym_max(math.prod(input.shape[dim + 1 :]), 1) for dim in range(input.dim())]
+    columns: Any = [places // step % torch.sym_max(length, 1) for step, length in zip(steps, input.shape, strict=True)]
     indices = torch.stack(columns, 1) if columns else places.new_zeros(size, 0)
     return torch.where(places[:, None] < input.numel(), indices, filler)
 

@@ -23,7 +23,7 @@ DIVISIONS = ("aten.div", "aten.floor_divide", "aten.fmod", "aten.remainder")
 
 # torch calls this operator inside those of linalg. Tracing would drop it in one release, and make it a side effect with
 # a further input in another. Only tracing uses the Python dispatcher, so nothing else changes.
-@aten._linalg_check_errors.default.py_impl(torch._C.DispatchKey.Autograd)  # type: ignore[untyped-decorator]
+@aten._linalg_check_errors.default.py_impl(torch._C.DispatchKey.Autograd)
 def check_factorization(codes: torch.Tensor, function: str, *, is_matrix: bool) -> None:
     aten._assert_async.msg((codes == 0).all(), f"{function}: a matrix is singular or not positive-definite")
 
