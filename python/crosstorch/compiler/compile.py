@@ -1,5 +1,6 @@
 """The sequence of the compile stage: trace, rewrite, generate code for each variant, and write the folder."""
 
+import functools
 from pathlib import Path
 
 import torch
@@ -100,7 +101,7 @@ class Compiler:
             graphs, written = zip(*(trace.record(self.kept) for trace in traces), strict=True)
             self.state = share_state(self.programs, list(written))
             weights = WeightsFile(stream)
-            entries = compile_each(lambda *each: self.compile_entry(*each, weights), traces, graphs, written)
+            entries = compile_each(functools.partial(self.compile_entry, weights=weights), traces, graphs, written)
             entries[0].coverage.notes += notes
             write_sources(folder, entries, weights, self.compiler, self.operators)
         return entries

@@ -202,7 +202,7 @@ def generate(graph: Graph, compiler: list[str], operators: Operators | None) -> 
     if operators:
         # Inductor's patterns would call oneDNN and libtorch's own attention.
         settings |= {"pattern_matcher": False, "aot_inductor.custom_ops_to_c_shims": operators.c_declarations()}
-    wrapped = [
+    wrapped: list[tuple[Any, str, Any]] = [
         (CppWrapperCpu, "generate_fallback_kernel_with_runtime_lookup_aot", lambda _: write_call),
         (CppKernel, "need_use_acc_helper", summing_in_chunks_for_any_size),
         (SizeVarAllocator, "is_size_one_or_false", without_assuming_sizes_above_one),
