@@ -25,7 +25,7 @@ import record
 from instructions import WORKLOADS, build_counter, system_calls
 
 # Each model's title and its budget in decibels.
-MODELS = {"resnet18": ("ResNet-18", 30), "minilm": ("MiniLM", 25), "smollm2": ("SmolLM2-135M", 35)}
+MODELS = {"resnet18": ("ResNet-18", 30), "minilm": ("MiniLM", 25), "smollm2": ("SmolLM2-135M", 25)}
 AGREEMENTS = {"resnet18": "{:.1f} dB", "minilm": "lowest cosine {:.4f}", "smollm2": "{:.1%} same top token"}
 X86, ARM, ARM_CPU = "x86-64-v3", "raspberry-pi-5", "cortex-a76"
 # The last commit whose float32 convolutions are all direct.

@@ -5,7 +5,7 @@ pip install torch transformers
 ./export_model.py
 crosstorch deploy step.pt2 raspberry-pi-4 --library -o ship
 
-For a quarter of the size, add: --quantize int8 --calibrate examples --snr 35
+For a quarter of the size, add: --quantize int8 --calibrate examples
 """
 
 from pathlib import Path
