@@ -172,7 +172,8 @@ void winograd_with_an_outlier(Side& side) {
   convolve_and_add(side, {1, 16, 16, {3, 3}, 0, 1}, {1, 11, 11}, [&](Handle input) {
     int64_t place = side.between(0, 2000);
     const float outlier = side.either() ? 1e7F : 1e30F;
-    side.for_each(input, [&](float& value) { value = place-- == 0 ? outlier : value; });
+    const auto others = static_cast<float>(side.between(0, 1));
+    side.for_each(input, [&](float& value) { value = place-- == 0 ? outlier : value * others; });
   });
 }
 
@@ -206,6 +207,6 @@ void test_convolution() {
   // The sums have a magnitude of up to 30, and the tolerance is a share of 1 for one that is near 0.
   compare("Winograd convolutions", 12, winograd_convolutions, 5 * kTolerance);
   compare("large Winograd convolutions", 1, large_winograd_convolutions, 5 * kTolerance);
-  compare("Winograd's method with an outlier", 4, winograd_with_an_outlier, 5 * kTolerance);
+  compare("Winograd's method with an outlier", 6, winograd_with_an_outlier, 5 * kTolerance);
   check("Winograd's method is chosen for ordinary values only", winograd_is_chosen);
 }

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cmath>
 #include <utility>
-#include <vector>
 
+#include "kernels/pixel_range.hpp"
 #include "kernels/product.hpp"
 #include "kernels/winograd_transforms.hpp"
 
@@ -32,16 +32,6 @@ bool is_faster(const Window& window, const PackedFilter& filter) {
   const Shape& out = window.output.sizes;
   const int64_t per_tile = kPlanes * 5 / 4 + kForTile / filter.inputs() + kForTile / filter.outputs();
   return filter.inputs() >= 16 && kForWeights + count_tiles(out) * per_tile < filter.taps() * out[0] * out[1] * out[2];
-}
-
-// The bits of the largest magnitude, which are ordered like it. NaN is above infinity.
-int32_t magnitude_of_pixel(const float* values, int64_t count) {
-  using Bits [[gnu::vector_size(sizeof(Floats))]] = int32_t;
-  Bits largest = __builtin_bit_cast(Bits, load(values + count - kLanes)) & INT32_MAX;
-  for (int64_t first = 0; first + kLanes < count; first += kLanes) {
-    largest = __builtin_elementwise_max(largest, __builtin_bit_cast(Bits, load(values + first)) & INT32_MAX);
-  }
-  return __builtin_reduce_max(largest);
 }
 
 class Convolution {
@@ -238,37 +228,11 @@ class Convolution {
   std::atomic<bool> has_failed_ = false;
 };
 
-// Whether the pixels of each image have similar magnitudes, apart from zeros.
-bool has_narrow_range(Context& context, const Tensor& input) {
-  // The rounding error of a pixel is then at most about 0.0003 of a smaller one.
-  constexpr int32_t kWidestRange = 10 << 23;
-  const int64_t channels = input.sizes[3];
-  const int64_t pixels = input.sizes[1] * input.sizes[2];
-  const EvenSplit parts(pixels, task_count(context, static_cast<double>(input.numel())));
-  std::vector<std::pair<int32_t, int32_t>> ranges(parts.parts());
-  for (int64_t image = 0; image < input.sizes[0]; ++image) {
-    const float* values = input.floats() + image * pixels * channels;
-    context.threads.run(parts.parts(), [&](int64_t part) {
-      int32_t least = INT32_MAX;
-      int32_t most = 0;
-      for (int64_t pixel = parts.start(part); pixel < parts.start(part + 1); ++pixel) {
-        const int32_t magnitude = magnitude_of_pixel(values + pixel * channels, channels);
-        least = std::min(least, magnitude == 0 ? INT32_MAX : magnitude);
-        most = std::max(most, magnitude);
-      }
-      ranges[part] = {least, most};
-    });
-    const int32_t most = std::ranges::max(ranges, {}, &std::pair<int32_t, int32_t>::second).second;
-    if (most - std::ranges::min(ranges).first > kWidestRange) return false;
-  }
-  return true;
-}
-
 }  // namespace
 }  // namespace winograd
 
 bool try_winograd(Context& context, const Window& window, const PackedFilter& filter) {
-  return winograd::is_faster(window, filter) && winograd::has_narrow_range(context, window.input) &&
+  return winograd::is_faster(window, filter) && has_narrow_range(context, window.input) &&
          winograd::Convolution(context, window, filter).run();
 }
 
