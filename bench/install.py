@@ -23,7 +23,9 @@ import hosts
 import record
 
 USER = 1000
-SETTINGS = re.compile(r"(?i).*_proxy|CROSSTORCH_MIRRORS|SSL_CERT_FILE|(PIP|UV)_(CERT|.*INDEX.*|.*TIMEOUT)")
+SETTINGS = re.compile(
+    r"(?i).*_proxy|CROSSTORCH_MIRRORS|CMAKE_BUILD_PARALLEL_LEVEL|SSL_CERT_FILE|(PIP|UV)_(CERT|.*INDEX.*|.*TIMEOUT)"
+)
 ENTER = 'mount --bind "$1" "$0/home" && shift && ' + hosts.ENTER
 SCRIPT = """import crosstorch, json, torch, torchvision
 model = torchvision.models.resnet18()
@@ -132,20 +134,24 @@ def measure(root: Root, install: str, deploy: str, *, is_cold: bool = False, use
         "installing": installing,
         "deploying": deploying,
         "ran_on": result["ran_on"],
-        "commit": record.commit(),
+        "commit": (root.homes / "commit").read_text() if user == USER else record.commit(),
     }
 
 
 def build_wheel(folder: Path) -> dict[str, Any]:
     root = Root(folder, "bookworm", "-git", "git")
     shutil.rmtree(root.homes / "repository", ignore_errors=True)
-    record.output_of("git", "clone", "--quiet", "--depth=1", f"file://{record.CHECKOUT}", root.homes / "repository")
+    # The clone must not be shallow: pip's partial clone of a shallow repository starts git again without end.
+    record.output_of(
+        "git", "clone", "--quiet", "--single-branch", f"file://{record.CHECKOUT}", root.homes / "repository"
+    )
     record.output_of("chown", "-R", f"{USER}:{USER}", root.homes / "repository")
     url = f"git+file:///home/repository@{record.output_of('git', 'rev-parse', 'HEAD', folder=record.CHECKOUT)}"
-    root.run("rm -rf .cache/pip /home/wheels")
-    # pip keeps the wheel of a commit, so the second command only copies it.
-    install = f"venv/bin/pip install {url}; venv/bin/pip wheel -q --no-deps --wheel-dir /home/wheels {url}"
-    return measure(root, install, "venv/bin/python deploy.py") | {"downloads": ""}
+    (root.homes / "commit").write_text(record.commit())
+    root.run("rm -rf .cache/pip .cache/crosstorch /home/wheels")
+    # pip keeps the wheel of a commit in its cache.
+    keep = "mkdir /home/wheels; find .cache/pip -name 'crosstorch-*.whl' -exec cp {} /home/wheels ';'"
+    return measure(root, f"venv/bin/pip install {url}; {keep}", "venv/bin/python deploy.py") | {"downloads": ""}
 
 
 def run_route(route: str, folder: Path, deb: Path | None) -> dict[str, Any]:
