@@ -1,95 +1,66 @@
 #!/usr/bin/env python3
-"""Deploys real models to two targets, with --slim and with --libtorch, and records the results in docs/deploy.md.
+"""Deploys a small model to targets as a program and as a library, and records the results in docs/support.md.
 
-MODELS is a folder that bench/workloads/deploy_models.py has filled, once with each torch release. Each bundle and its
-figures are kept in MODELS/results, and a later run repeats only the cases that have no figures there.
+Example: bench/deploy_matrix.py --folder /var/tmp/matrix armv7 riscv64
+
+It needs a python3 with torch on PATH. The folder keeps each target's products and figures, and the table has every
+target that has figures there. Further options go to `crosstorch deploy`.
 """
 
 import json
-import os
-import subprocess
-import tempfile
+import sys
 from pathlib import Path
 from typing import Any
 
 import record
 
-NAMES = {"resnet18": "ResNet-18", "mobilenetv2": "MobileNetV2", "minilm": "MiniLM", "detector": "Detector with nms"}
-PI, PC = "raspberry-pi-4", "x86-64-v3"
-# Each model goes to both targets. The last field asks for the slim runtime.
-CASES = [
-    ("resnet18-216.pt2", PI, True),
-    ("detector-29.pt", PI, False),
-    ("resnet18-216.pt2", PC, False),
-    ("mobilenetv2-216.pt2", PC, False),
-    ("minilm-216.pt2", PC, False),
-    ("minilm-29.pt2", PI, True),
-    ("mobilenetv2-29.pt2", PI, True),
-    ("detector-29.pt", PC, False),
-]
+PRODUCTS = {"program": [], "library": ["--library"]}
 
 
-def deploy(tool: Path, model: Path, target: str, slim: bool, bundle: Path, python: Path) -> Any:
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [
-            str(tool),
-            "deploy",
-            str(model),
-            target,
-            "-o",
-            str(bundle),
-            "--json",
-            "--slim" if slim else "--libtorch",
-        ]
-        command += [f"--input={file}" for file in sorted(model.parent.glob(f"{model.stem.split('-')[0]}.*.npy"))]
-        command += ["--on", "native"] if target == PC else []
-        environment = dict(os.environ)
-        environment["PATH"] = f"{python.absolute()}/bin:{environment['PATH']}"
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=scratch, env=environment).stdout
-    return json.loads(output) | {"commit": record.commit()}
+def deploy(tool: Path, model: Path, target: str, flags: list[str]) -> dict[str, Any]:
+    results = {}
+    for product, more in PRODUCTS.items():
+        output = model.with_name(f"{Path(target).stem}-{product}")
+        command = ["deploy", str(model), target, "--slim", "--json", f"--output={output}", *more, *flags]
+        results[product] = json.loads(record.output_of(tool, *command))
+    return results
 
 
-def row(model: str, result: Any) -> list[str]:
-    return [
-        f"{NAMES[model.split('-')[0]]}, `{Path(model).suffix}`",
-        result["torch"],
-        f"`{result['target']}`",
-        result["runtime"],
-        f"{result['weight_bytes'] / 1e6:.1f} MB",
-        f"{(result['bytes'] - result['weight_bytes']) / 1e6:.1f} MB",
-        f"{result['largest_difference']:.1e}",
-    ]
+def code_megabytes(result: Any) -> str:
+    """The size of a library is that of the shared one."""
+    libraries = [file for suffix in ("so", "dylib") for file in Path(result["output"]).glob(f"libmodel.{suffix}")]
+    return f"{(libraries[0].stat().st_size if libraries else result['bytes'] - result['weight_bytes']) / 1e6:.1f}"
 
 
-def summary(results: list[Any]) -> str:
-    cpus = " and ".join(sorted({result["ran_on"] for result in results}))
-    commits = ", ".join(dict.fromkeys(result["commit"] for result in results))
-    return (
-        f"Every bundle matched Python. They ran on {cpus}.\n"
-        f"Measured by `bench/deploy_matrix.py` on {record.machine()}, at {commits}."
-    )
+def status(result: Any) -> str:
+    return f"`{result['status']}`" + (f" on {result['ran_on']}" if result["ran_on"] else "")
+
+
+def row(name: str, figures: Any) -> list[str]:
+    results = [figures[product] for product in PRODUCTS]
+    statuses = "; the library is ".join(dict.fromkeys(map(status, results)))
+    note = f"; {figures['note']}" if figures["note"] else ""
+    return [f"`{name}`", statuses + note, *map(code_megabytes, results), figures["commit"]]
 
 
 def main() -> None:
     parser = record.parser(__doc__)
-    parser.add_argument("models", type=Path)
-    for release in ("29", "216"):
-        parser.add_argument(f"--python-{release}", type=Path, required=True, help="a virtual environment with it")
-    arguments = parser.parse_args()
-    models = arguments.models.resolve()
-    (models / "results").mkdir(exist_ok=True)
-    results = []
-    for model, target, slim in CASES:
-        file = models / "results" / f"{model}-{target}-{'slim' if slim else 'libtorch'}.json"
-        if not file.exists():
-            python = getattr(arguments, "python_" + Path(model).stem.split("-")[1])
-            result = deploy(arguments.tool.resolve(), models / model, target, slim, file.with_suffix(""), python)
-            file.write_text(json.dumps(result))
-        results.append(json.loads(file.read_text()))
-    header = ["Model", "torch", "Target", "Runtime", "Weights", "The rest", "Largest difference"]
-    rows = [row(case[0], result) for case, result in zip(CASES, results, strict=True)]
-    rows[1:] = sorted(rows[1:], key=lambda cells: (cells[3] != "slim", cells[0], cells[2]))
-    record.write_section("docs/deploy.md", "models", f"{record.table(header, rows)}\n\n{summary(results)}")
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--note", default="", help="say this beside the status, such as what stood in for a device")
+    parser.add_argument("targets", nargs="*")
+    arguments, flags = parser.parse_known_args()
+    folder = arguments.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    model = folder / "model.pt2"
+    if not model.exists():
+        record.output_of(sys.executable, record.CHECKOUT / "bench/workloads/small_model.py", model)
+    for target in arguments.targets:
+        figures = {"note": arguments.note, "commit": record.commit()}
+        figures |= deploy(arguments.tool.resolve(), model, target, flags)
+        (folder / f"{Path(target).stem}.json").write_text(json.dumps(figures))
+    rows = [row(file.stem, json.loads(file.read_text())) for file in sorted(folder.glob("*.json"))]
+    header = ["`crosstorch deploy`", "Program and library", "Bundle, MB", "Library, MB", "Commit"]
+    record.write_section("docs/support.md", "deploy", record.table(header, rows))
 
 
 if __name__ == "__main__":
