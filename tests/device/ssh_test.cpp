@@ -8,7 +8,7 @@
 #include "os/tree.hpp"
 #include "spec/manifest.hpp"
 #include "support/background.hpp"
-#include "support/tool.hpp"
+#include "support/python.hpp"
 
 namespace crosstorch {
 namespace {
@@ -236,6 +236,28 @@ TEST_F(Ssh, ABoardThatIsOffOrRefusesIsUnreachable) {
   ToolResult off = run_apart(command);
   EXPECT_EQ(off.status, 3);
   EXPECT_THAT(off.err, testing::AllOf(HasSubstr("cannot reach ssh://board"), HasSubstr("Connection refused")));
+}
+
+// The JNI example is tested here too, because a deploy takes most of the time.
+TEST_F(Ssh, PythonDeploysALibraryThatIsCheckedAndTimedOnTheBoardAndThatJavaCalls) {
+  if (!has(host_cpu_features(), "avx2")) GTEST_SKIP() << "the library is for x86-64-v3";
+  tool.environment["PATH"] += ":" + program_path().parent_path().string();
+  tool.environment["PYTHONPATH"] = checkout_path() / "python";
+  ToolResult result =
+      tool.script(R"("$1" -B "$2/tests/device/deploy_on_board.py")", {test_python().program, checkout_path()});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, testing::ContainsRegex("a call takes [0-9.]+ ms, with a peak of [0-9.]+ MB"));
+  wait_until([&] { return list_folder(tool.path("board-tmp")).empty(); });
+
+  result = tool.script(R"(set -e; mv "it's a folder" ship
+      jdk=$(realpath /usr/bin/javac); jdk=${jdk%/bin/javac}
+      cmake -G Ninja -S "$1/examples/android" -B jni -Dmodel_DIR="$PWD/ship" \
+        -DCMAKE_C_FLAGS="-I$jdk/include -I$jdk/include/linux" >&2
+      cmake --build jni >&2
+      javac -d . "$1/examples/android/Model.java" "$1/tests/device/UseModel.java"
+      java -Xcheck:jni -Djava.library.path=jni UseModel ship/model.weights)",
+                       {checkout_path()});
+  EXPECT_EQ(result.out, "[6.5, 15.5]\n[6.5, 15.5]\n[6.5, 15.5]\n[6.5, 15.5]\nrefused\n") << result.err;
 }
 
 TEST_F(Ssh, BadAddressesNeverReachTheClient) {
