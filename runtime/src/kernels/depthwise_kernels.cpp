@@ -11,7 +11,7 @@ template <int Columns, int Stride, int Count>
   static_assert(kSpan <= kWidestGroup);
   constexpr uint64_t kWidth = kDepthwisePanel.width;
   const float* weights = group.panels + channel / kWidth * group.panel_floats + channel % kWidth;
-  std::array<Floats, kGroupPixels * Count> sums;
+  std::array<Floats, size_t{kGroupPixels} * Count> sums;
 #pragma unroll
   for (int index = 0; index < kGroupPixels * Count; ++index) sums[index] = load(weights + index % Count * kLanes);
   weights += (1 + group.first_tap) * kWidth;

@@ -14,11 +14,11 @@ namespace crosstorch::runtime {
 namespace {
 
 #ifdef __x86_64__
-constexpr int kTileLanes = 8;
+constexpr int64_t kTileLanes = 8;
 #else
-constexpr int kTileLanes = 4;
+constexpr int64_t kTileLanes = 4;
 #endif
-constexpr int kTileWidth = kOwnPanel.width;
+constexpr int64_t kTileWidth = kOwnPanel.width;
 using TileFloats [[gnu::vector_size(kTileLanes * sizeof(float)), gnu::aligned(sizeof(float)), gnu::may_alias]] = float;
 
 [[gnu::always_inline]] inline TileFloats vector_at(const float* values) {

@@ -61,7 +61,7 @@ void ThreadPool::take_tasks(int thread) noexcept {
       ++finished;
     }
   }
-  if (finished > 0 && (unfinished_ -= finished) == 0) caller_.notify();
+  if (finished > 0 && unfinished_.fetch_sub(finished) == finished) caller_.notify();
 }
 
 }  // namespace crosstorch::runtime
