@@ -1,6 +1,7 @@
 #include "conversion.hpp"
 
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 

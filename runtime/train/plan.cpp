@@ -54,13 +54,14 @@ Plan Plan::resume(const std::string& note, const Options& options, const ct_trai
   };
   Plan plan{};
   int shuffles = 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the values are checked below.
+  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the values are checked below.
   const int fields =
       std::sscanf(note.c_str(),
                   "steps=%18" SCNd64 " epochs=%10" SCNd64 " lr=%lg seed=%" SCNu64 " shuffle=%1d batch=%" SCNd64
                   " smallest=%" SCNd64 " examples=%" SCNd64 " data=%" SCNx64,
                   &plan.steps, &plan.epochs, &plan.learning_rate, &plan.seed, &shuffles, &plan.batch_size,
                   &plan.smallest_batch, &plan.examples, &plan.fingerprint);
+  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
   plan.shuffles = shuffles != 0;
   require_that(fields == 9 && plan.steps >= 0 && plan.smallest_batch <= plan.examples, "train did not write it");
   require_that(plan.examples == data.count() && plan.fingerprint == data.fingerprint(), "it was made with other data");

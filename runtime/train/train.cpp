@@ -147,7 +147,7 @@ class Run {
 
   // A finished run's weights are worth more than those of a run that failed, so they are not replaced.
   std::string keep_last_good() {
-    const std::string help = "\n  help: look for bad values in the data, or lower --lr";
+    const char* help = "\n  help: look for bad values in the data, or lower --lr";
     if (plan_.steps == 0) return help;
     save_checkpoint();
     const bool has_older_result = has_content(options_.output);

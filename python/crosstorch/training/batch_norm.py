@@ -40,7 +40,8 @@ class Normalize(torch.autograd.Function):
         return runtime.normalize_channels(input, statistics, weight, bias, *options[0])
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Any:
+    def backward(context: Any, *gradients: Any) -> Any:
+        (gradient,) = gradients
         numbers, is_training, counters, padded_size = context.options
         layer = (*context.saved_tensors, *numbers, with_channels_last(gradient))
         sums = runtime.normalization_sums(*layer)

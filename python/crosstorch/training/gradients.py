@@ -45,10 +45,8 @@ def weight_gradient(gradient: Tensor, input: Tensor, weight: Tensor, geometry: S
     stride, padding, dilation, transposed, _, groups = geometry
     pair = (input, gradient) if transposed else (gradient, input)
     if weight.dim() == 3:
-        planes = [each.unsqueeze(2) for each in (gradient, input, weight)]
-        return weight_gradient(*planes, ([1, *stride], [0, *padding], [1, *dilation], transposed, [], groups)).squeeze(
-            2
-        )
+        in_plane = [1, *stride], [0, *padding], [1, *dilation], transposed, None, groups
+        return weight_gradient(gradient.unsqueeze(2), input.unsqueeze(2), weight.unsqueeze(2), in_plane).squeeze(2)
     return runtime.filter_gradient(*map(with_channels_last, pair), weight.shape[2:], stride, padding, dilation, groups)
 
 

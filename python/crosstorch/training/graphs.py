@@ -1,12 +1,13 @@
 """Reading and copying the graph of an exported program."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import GraphModule, Node
 
+from ..compiler.graph import arguments_of
 from ..compiler.load import Program
 
 
@@ -32,7 +33,8 @@ def input_nodes(program: Program, module: GraphModule | None = None) -> list[Nod
 
 def output_nodes(program: Program) -> list[Any]:
     """One item for each result of Program.call."""
-    pairs = zip(program.signature.output_specs, program.module.graph.output_node().args[0], strict=True)
+    results: Any = program.module.graph.output_node().args[0]
+    pairs = zip(program.signature.output_specs, results, strict=True)
     return [each for spec, each in pairs if spec.kind == OutputKind.USER_OUTPUT and not isinstance(each, str | None)]
 
 
@@ -59,3 +61,9 @@ def call_by_name(operator: Any, arguments: dict[str, Any]) -> torch.Tensor:
     first = [arguments["self"]] if "self" in arguments else []
     result: torch.Tensor = operator(*first, **{name: each for name, each in arguments.items() if name != "self"})
     return result
+
+
+def redirect(node: Node, function: Callable[..., Any]) -> None:
+    """Makes the node call function(its operator, its arguments by name). Only an interpreter can then run the graph."""
+    arguments: Any = node.target, arguments_of(node)
+    node.args, node.kwargs, node.target = arguments, {}, function

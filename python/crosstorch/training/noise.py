@@ -58,7 +58,7 @@ class Noise(TorchDispatchMode):
     """It works below autograd, so it also sees the draws within attention and recurrent layers."""
 
     def __init__(self, source: Source) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.source = source
         self.draws = 0
 

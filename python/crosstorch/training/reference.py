@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..compiler.graph import arguments_of
-from .graphs import call_by_name, copied, input_nodes, reached_from
+from .graphs import call_by_name, copied, input_nodes, reached_from, redirect
 from .noise import Source, noise_for
 from .objective import Objective
 from .short_batch import batch_norms, has_rows_of_batch, means_over_batch
@@ -33,7 +33,7 @@ class FirstExamples:
                 node.args, node.kwargs, node.target = tuple(arguments_of(node).values()), {}, self.batch_norm
         if not objective.loss.has_targets:
             for node in list(means_over_batch(reached_from(input_nodes(program, self.module)), self.size)):
-                node.args, node.kwargs, node.target = (node.target, arguments_of(node)), {}, self.mean
+                redirect(node, self.mean)
 
     def batch_norm(self, input: Tensor, weight: Tensor | None, bias: Tensor | None, *rest: Any) -> Tensor:
         first, others = input.tensor_split([len(input) // self.size * self.examples])
@@ -65,7 +65,7 @@ def run_step(
     """With `examples`, the rest of the batch only fills it up."""
     first = FirstExamples(objective, examples) if examples else None
     with noise_for(objective.program.module, noise):
-        return objective.gradients(stored, batch, first and first.run, first.mean if first else call_by_name)
+        return objective.gradients(stored, batch, first.run if first else None, first.mean if first else call_by_name)
 
 
 def are_close(left: Tensor, right: Tensor) -> bool:

@@ -14,7 +14,7 @@ from ..compiler.sizes import SizeSpace
 from ..compiler.training_mode import TrainingProgram
 from .batch_norm import batch_norm, take_clamp
 from .gradients import use_runtime_gradients
-from .graphs import call_by_name, copied, input_nodes, placeholders_of, reached_from
+from .graphs import call_by_name, copied, input_nodes, placeholders_of, reached_from, redirect
 from .noise import draws_numbers, noise_for
 from .objective import Objective, in_memory_order
 from .recurrent import RECURRENT_LAYERS, layer_by_layer
@@ -69,10 +69,10 @@ class Step(TrainingProgram):
                 continue
             # The trace would take a frozen layer with dropout for one that the runtime has, if it saw the operator.
             function = layer_by_layer if node.target in RECURRENT_LAYERS else call_by_name
-            node.args, node.kwargs, node.target = (node.target, arguments_of(node)), {}, function
+            redirect(node, function)
         if not self.objective.loss.has_targets:
             for node in list(means_over_batch(reached_from(input_nodes(program, self.module)), self.padded_size)):
-                node.args, node.kwargs, node.target = (node.target, arguments_of(node)), {}, self.mean
+                redirect(node, self.mean)
 
     def batch_norm(self, given: dict[str, Any], clamp: tuple[float, float], padded_size: int) -> Any:
         return batch_norm(given, clamp, self.counters, padded_size)
