@@ -23,6 +23,7 @@ void test_convolution();
 void test_cores();
 void test_executor();
 void test_fourier();
+void test_gradients();
 void test_linear();
 void test_linear_algebra();
 void test_matmul();

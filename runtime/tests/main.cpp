@@ -67,6 +67,7 @@ int main(int count, char** arguments) try {
   open_libtorch(LIBTORCH);
   if (count == 1) {
     test_quantized();
+    test_gradients();
     test_linear_algebra();
     for (auto test : {test_openmp, test_tensor, test_conversion, test_selection, test_fourier}) test();
   }
