@@ -62,6 +62,16 @@ class Static(nn.Module):
         return F.linear(x, operators.dequantize_per_channel(self.weight, self.scales, None, 0, -128, 127, torch.int8))
 
 
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embedding, self.convolution = nn.Embedding(100, 16), nn.Conv2d(16, 16, 3, padding=1)
+
+    def forward(self, pixels):
+        images = self.embedding(pixels).permute(0, 3, 1, 2)
+        return (self.convolution(images) + images).relu()
+
+
 def convolutions():
     return nn.Sequential(
         *(nn.Conv2d(8, 48, 3, 2, 1), nn.BatchNorm2d(48), nn.ReLU()),
@@ -136,6 +146,15 @@ def test_int4_with_dot_products_on_an_emulator(folder):
     assert run.returncode == 0, run.stderr
     for part in ("in int4\n", " kept in int8: ", "raspberry-pi-5 will gain speed", "the ratios mean little", " dB\n"):
         assert part in run.stdout
+
+
+def test_float16(folder):
+    torch.export.save(torch.export.export(Residual(), (torch.randint(100, (1, 12, 12)),)), folder / "residual.pt2")
+    run = deploy(folder, "residual.pt2", "native", "--on", "native", "-o", "half", "--quantize", "float16", "--json")
+    assert run.returncode == 0, run.stderr
+    result = json.loads(run.stdout)
+    assert 60 < result["outputs"][0]["snr_db"] < 90
+    assert result["weight_bytes"] < 0.53 * result["quantization"]["float_weight_bytes"]
 
 
 @pytest.mark.parametrize(

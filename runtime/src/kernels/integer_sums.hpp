@@ -31,13 +31,6 @@ using IntegerSums [[gnu::vector_size(4 * kIntegerLanes)]] = uint32_t;
 template <int Rows>
 using TileSums = std::array<std::array<IntegerSums, kPanelVectors>, Rows>;
 
-// A product with few rows waits for its weights, which the CPU does not fetch across pages by itself.
-inline void prefetch_weights(const int8_t* weights) {
-  constexpr uintptr_t kDistance = 2048;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie beyond the weights.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance));
-}
-
 template <typename Vector>
 Vector load_vector(const void* bytes) {
   Vector vector;

@@ -11,6 +11,16 @@ inline constexpr int kIntegerRows = kIntegerLanes / 2;
 
 using Shorts [[gnu::vector_size(4 * kIntegerLanes)]] = int16_t;
 
+// The CPU does not fetch across pages by itself. A product with one row reads each weight once, and is faster if the
+// weights bypass the outer caches.
+template <int Rows>
+void prefetch_weights(const int8_t* weights) {
+  constexpr uintptr_t kDistance = Rows == 1 ? 4096 : 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie beyond the weights.
+  const auto* address = reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance);
+  __builtin_prefetch(address, 0, Rows == 1 ? 0 : 3);
+}
+
 // The sums of the products of neighbouring pairs.
 inline IntegerSums multiply_pairs(Shorts left, Shorts right) {
 #ifdef __AVX2__
@@ -56,7 +66,7 @@ template <int Rows, int Bits>
                                                 ptrdiff_t count, TileSums<Rows>& sums) {
 #pragma GCC unroll 1
   for (const Level* end = rows + count; rows < end; rows += 32 / Bits, weights += kIntegerStepBytes) {
-    prefetch_weights(weights);
+    prefetch_weights<Rows>(weights);
 #pragma GCC unroll 4
     for (int pair = 0; pair < 16 / Bits; ++pair) {
 #pragma GCC unroll 4
@@ -79,7 +89,7 @@ template <int Rows>
                                                        ptrdiff_t count, TileSums<Rows>& sums) {
 #pragma GCC unroll 1
   for (const Level* end = rows + count; rows < end; rows += 4, weights += kIntegerStepBytes) {
-    prefetch_weights(weights);
+    prefetch_weights<Rows>(weights);
     std::array<Shorts, kPanelVectors> even;
     std::array<Shorts, kPanelVectors> odd;
 #pragma GCC unroll 4

@@ -20,10 +20,11 @@ constexpr int64_t kRowsPerTile = 4;
 // A band is some rows of the left matrix, and a slice is some panels of the weights.
 struct IntegerParts {
   IntegerParts(const Context& context, const IntegerWeights& weights, int64_t rows) {
-    const int64_t wanted = task_count(
-        context, static_cast<double>(rows * weights.matrices * weights.outputs) * static_cast<double>(weights.depth));
-    const int64_t threads = std::min<int64_t>(wanted, context.threads.size());
     const int64_t tiles = divide_up(rows, kRowsPerTile);
+    // One row takes about as long as a whole tile, because it waits for the weights.
+    const auto size = static_cast<double>(weights.matrices * weights.outputs * weights.depth);
+    const int64_t wanted = task_count(context, size * static_cast<double>(tiles * kRowsPerTile));
+    const int64_t threads = std::min<int64_t>(wanted, context.threads.size());
     tallest = std::clamp(kGatheredLevels / weights.depth, 4 * kRowsPerTile, kMostGatheredRows);
     const int64_t fewest = divide_up(tiles, tallest / kRowsPerTile);
     // Each slice gathers its rows again, and each band reads the weights again.
