@@ -1,6 +1,7 @@
 #include "kernels/scan.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/rows.hpp"
 
@@ -39,7 +40,7 @@ Tensor log_sum_exp_rows(BufferPool* pool, const Tensor& input) {
     for (int64_t row = 0; row < row_count(input); ++row) {
       const auto values = row_at<Element>(input, row);
       const auto totals = row_at<Element>(result, row);
-      double total = -INFINITY;
+      double total = -std::numeric_limits<double>::infinity();
       for (int64_t index = 0; index < input.sizes.back(); ++index) {
         total = log_add_exp(total, static_cast<double>(values[index]));
         totals[index] = static_cast<Element>(total);
