@@ -29,6 +29,9 @@ def separate_views(program: Program) -> None:
     values = [each.value for each in program.stored]
     specs = {spec.target: spec for spec in program.signature.input_specs if spec.kind in STORED_KINDS}
     for index, stored in enumerate(list(program.stored)):
+        # The state of the random numbers and the parts of a tensor subclass are no inputs of the graph.
+        if not specs.keys() >= set(stored.names):
+            continue
         views = {name: program.readers[specs[name].arg.name](values) for name in stored.names}
         groups: dict[tuple[object, ...], list[str]] = {}
         for name, view in views.items():
