@@ -6,39 +6,7 @@
 //   add_products    adds the products of `Rows` rows and `count` weights of a panel, a multiple of 16, to the sums
 #pragma once
 
-#include <array>
-#include <cstring>
-
-#include "kernels/integer_weights.hpp"
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#elif defined(__ARM_NEON)
-#include <arm_neon.h>
-#endif
-
-namespace crosstorch::runtime {
-
-#ifdef __AVX2__
-inline constexpr int kIntegerLanes = 8;
-#else
-inline constexpr int kIntegerLanes = 4;
-#endif
-inline constexpr int kPanelVectors = kIntegerPanelWidth / kIntegerLanes;
-
-// They are unsigned so that they may wrap around.
-using IntegerSums [[gnu::vector_size(4 * kIntegerLanes)]] = uint32_t;
-template <int Rows>
-using TileSums = std::array<std::array<IntegerSums, kPanelVectors>, Rows>;
-
-template <typename Vector>
-Vector load_vector(const void* bytes) {
-  Vector vector;
-  std::memcpy(&vector, bytes, sizeof vector);
-  return vector;
-}
-
-}  // namespace crosstorch::runtime
+#include "kernels/integer_vectors.hpp"
 
 #ifdef __SSE2__
 #include "kernels/integer_sums_x86.hpp"

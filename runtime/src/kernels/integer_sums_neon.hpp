@@ -1,7 +1,9 @@
 // The loops of integer_sums.hpp for NEON, with and without the dot product instructions.
 #pragma once
 
-#include "kernels/integer_sums.hpp"
+#include <arm_neon.h>
+
+#include "kernels/integer_vectors.hpp"
 
 namespace crosstorch::runtime {
 

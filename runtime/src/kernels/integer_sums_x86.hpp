@@ -2,7 +2,9 @@
 // ones saturates.
 #pragma once
 
-#include "kernels/integer_sums.hpp"
+#include <immintrin.h>
+
+#include "kernels/integer_vectors.hpp"
 
 namespace crosstorch::runtime {
 
@@ -75,7 +77,7 @@ template <int Rows, int Bits>
         const Shorts factors = bit_field<Bits>(packed, pair % 2 * 8 + pair / 2 * 4);
 #pragma GCC unroll 4
         for (int row = 0; row < Rows; ++row) {
-          sums[row][part] += multiply_pairs(repeat_pair(rows + row * stride + 2 * pair), factors);
+          sums[row][part] += multiply_pairs(repeat_pair(rows + row * stride + ptrdiff_t{2} * pair), factors);
         }
       }
     }

@@ -135,7 +135,7 @@ RowTerms IntegerKernel::prepare_row([[maybe_unused]] int16_t* levels, Grid grid)
 template <int Rows, int Planes, int Bits>
 void IntegerKernel::multiply_tile(const IntegerRows& rows, const Tile& tile) const {
   const auto* levels = reinterpret_cast<const Level*>(rows.levels);
-  const ptrdiff_t stride = weights_.depth * static_cast<ptrdiff_t>(sizeof(int16_t) / sizeof(Level)) / Planes;
+  const ptrdiff_t stride = weights_.depth * (kHasDotProduct && Planes == 1 ? 2 : 1);
   std::array<PanelFloats, size_t{Rows} * Planes> totals{};
   if (Bits != 8 || !kCanPair || !is_paired_) {
     totals = scaled_products<Rows * Planes, Bits>(levels, stride, weights_, tile.panel);
@@ -144,7 +144,7 @@ void IntegerKernel::multiply_tile(const IntegerRows& rows, const Tile& tile) con
     TileSums<Rows> sums;
 #pragma GCC unroll 16
     for (int index = 0; index < Rows * kPanelVectors; ++index) {
-      const int part = index % kPanelVectors;
+      const size_t part = index % kPanelVectors;
       sums[index / kPanelVectors][part] =
           -load_vector<IntegerSums>(&tile.terms[part * kIntegerLanes]) - rows.terms[index / kPanelVectors].offset;
     }
@@ -159,7 +159,7 @@ void IntegerKernel::multiply_tile(const IntegerRows& rows, const Tile& tile) con
     const RowTerms terms = rows.terms[row];
     PanelFloats results;
 #pragma GCC unroll 4
-    for (int part = 0; part < kPanelVectors; ++part) {
+    for (size_t part = 0; part < kPanelVectors; ++part) {
       PanelLanes total = totals[row * Planes][part];
       if constexpr (Planes == 2) {
         total += 128 * totals[row * Planes + 1][part];
@@ -195,9 +195,13 @@ void IntegerKernel::multiply(IntegerRows rows, int64_t panel, int64_t columns, c
   Tile tile = {panel, columns};
   if (bias != nullptr) std::memcpy(&tile.bias, bias, columns * sizeof(float));
   if (terms_ != nullptr) tile.terms = reinterpret_cast<const PanelTerms*>(terms_->data())[panel];
-  constexpr int kPrecisePlanes = kHasDotProduct ? 2 : 1;
-  has_8_bits_ ? multiply_tiles<kIntegerRows, 1>(rows, tile)
-              : multiply_tiles<kIntegerRows / kPrecisePlanes, kPrecisePlanes>(rows, tile);
+  if constexpr (kHasDotProduct) {
+    if (!has_8_bits_) {
+      multiply_tiles<kIntegerRows / 2, 2>(rows, tile);
+      return;
+    }
+  }
+  multiply_tiles<kIntegerRows, 1>(rows, tile);
 }
 
 }  // namespace crosstorch::runtime
