@@ -10,6 +10,7 @@ import torch
 from torch.utils import _pytree as pytree
 
 from .command import Error
+from .compiler.passes.box_counts import any_box_count
 from .errors import reason_of
 
 
@@ -41,7 +42,7 @@ def restored_afterwards(module: torch.nn.Module) -> Iterator[None]:
 
 def export(module: torch.nn.Module, inputs: Any, dynamic_shapes: Any, trains: bool) -> torch.export.ExportedProgram:
     arguments, keywords = call_arguments(inputs)
-    with restored_afterwards(module), torch.set_grad_enabled(trains):
+    with restored_afterwards(module), torch.set_grad_enabled(trains), any_box_count():
         if not trains:
             module.eval()
         try:

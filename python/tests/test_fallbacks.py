@@ -3,7 +3,8 @@
 import pytest
 import torch
 import torch.nn.functional as F
-from crosstorch.compiler.passes.box_counts import allow_few_boxes
+from crosstorch import Error, export
+from crosstorch.compiler.passes.box_counts import box_count_notes
 from crosstorch.compiler.passes.complex_parts import split_complex_tensors
 from crosstorch.compiler.passes.fallbacks import replace_fallbacks
 from crosstorch.compiler.passes.precision import multiply_in_loops
@@ -157,9 +158,17 @@ def test_deformable_convolutions():
     assert_rewritten(replace_fallbacks, "deform", layers, *tensors)
 
 
-def test_an_exported_nms_may_keep_one_box():
+def test_nms_may_keep_one_box_only_if_the_export_assumed_nothing():
     nms = pytest.importorskip("torchvision").ops.nms
     inputs = torch.tensor([0.0, 0, 1, 1]).repeat(3, 1), torch.ones(3)
-    program = program_of(Function(lambda _, boxes, scores: nms(boxes, scores, 0.5)), *inputs)
-    allow_few_boxes(program.module)
-    assert program.call(inputs)[0].tolist() == [0]
+    model = Function(lambda _, boxes, scores: nms(boxes, scores, 0.5))
+    own = export.export(model, inputs, None, False)
+    assert own.module()(*inputs).tolist() == [0]
+    assert not box_count_notes([own.graph_module])
+    plain = program_of(model, *inputs)
+    assert box_count_notes([plain.module])
+    with pytest.raises(RuntimeError, match=">= 2"):
+        plain.call(inputs)
+    branch = Function(lambda _, boxes, scores: scores + 1 if nms(boxes, scores, 0.5).shape[0] > 1 else scores)
+    with pytest.raises(Error, match="data-dependent"):
+        export.export(branch, inputs, None, False)

@@ -7,6 +7,7 @@ import importlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -16,6 +17,9 @@ from torch import nn
 from torch._higher_order_ops.scan import scan
 from torch.export import Dim
 from torch.utils import _pytree as pytree
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
+from crosstorch.export import export  # noqa: E402
 
 torch.manual_seed(0)
 
@@ -265,7 +269,7 @@ class Deployed:
         cases = CASES | {"sample": (sample, lambda _: (torch.ones(4000, 4),), None)}
         for name, (function, make_inputs, dynamic) in cases.items():
             with torch.no_grad():
-                program = torch.export.export(Function(function), make_inputs(8), dynamic_shapes=dynamic and (dynamic,))
+                program = export(Function(function), make_inputs(8), dynamic and (dynamic,), False)
             torch.export.save(program, folder / f"{name}.pt2")
         files = [f"{name}.pt2" for name in cases]
         command = [os.environ["CROSSTORCH"], "deploy", *files, "x86-64-v3", "--on", "native", "--library"]

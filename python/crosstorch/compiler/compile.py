@@ -19,7 +19,7 @@ from .passes.activations import fuse_activations
 from .passes.adaptive_pooling import pool_any_size
 from .passes.attention import use_runtime_attention
 from .passes.batch_norm import fold_batch_norm, fold_channel_arithmetic
-from .passes.box_counts import allow_few_boxes
+from .passes.box_counts import any_box_count, box_count_notes
 from .passes.complex_parts import split_complex_tensors
 from .passes.constants import fold_constants, lift_literals
 from .passes.convolution_3d import convolve_in_planes
@@ -95,14 +95,13 @@ class Compiler:
     def compile(self, folder: Path) -> list[Entry]:
         for program in self.programs:
             refuse_training_mode(program)
-        notes = {note for program in self.programs for note in allow_few_boxes(program.module)}
-        with inductor.portable_tracing(), (folder / "model.weights").open("wb") as stream:
+        with inductor.portable_tracing(), any_box_count(), (folder / "model.weights").open("wb") as stream:
             traces = [Trace(program, program.sizes.example) for program in self.programs]
             graphs, written = zip(*(trace.record(self.kept) for trace in traces), strict=True)
             self.state = share_state(self.programs, list(written))
             weights = WeightsFile(stream)
             entries = compile_each(functools.partial(self.compile_entry, weights=weights), traces, graphs, written)
-            entries[0].coverage.notes += notes
+            entries[0].coverage.notes += box_count_notes([program.module for program in self.programs])
             write_sources(folder, entries, weights, self.compiler, self.operators)
         return entries
 

@@ -1,23 +1,31 @@
-"""Lets nms keep one box or none.
+"""The number of boxes that nms keeps.
 
-torchvision tells torch.export that nms keeps at least two boxes, and the exported program asserts that.
+torchvision tells torch.export that it is at least two. The exported program asserts that, and a branch of the model on
+that number has been decided by it. So the assertion must stay, and only an export that assumes nothing accepts fewer.
 """
 
 import operator
+from contextlib import AbstractContextManager
 from typing import Any
+from unittest import mock
 
 import torch
+from torch._library.fake_impl import FakeImplCtx
 from torch.fx import GraphModule, Node
 
-from ..graph import calls_in, graph_modules, name_of
-from ..operator_results import nms
+from ..graph import calls_in, name_of
 
 aten = torch.ops.aten
 
 NOTE = (
-    "torch.export assumed that nms keeps at least 2 boxes. The bundle runs the same steps for fewer, "
-    "so an `if` on that count in the model has no effect; use torch.cond for it"
+    "this export asserts that nms keeps at least 2 boxes, so a call with fewer fails, as it does in Python; "
+    "crosstorch.deploy() exports a module without that assertion"
 )
+
+
+def any_box_count() -> AbstractContextManager[object]:
+    """Within this, tracing assumes nothing about that number. The function that it replaces has a minimum of 2."""
+    return mock.patch.object(FakeImplCtx, "create_unbacked_symint", FakeImplCtx.new_dynamic_size)
 
 
 def asserts_two_boxes(node: Node) -> bool:
@@ -28,15 +36,5 @@ def asserts_two_boxes(node: Node) -> bool:
     return count.target == aten.sym_size.int and name_of(count.all_input_nodes[0]) == "torchvision.nms"
 
 
-def allow_few_boxes(module: GraphModule) -> list[str]:
-    """Changes the exported program itself, so that the check in Python accepts the same inputs. Returns notes."""
-    notes = []
-    for node in list(calls_in(module)):
-        if name_of(node) == "torchvision.nms":
-            torch.library.register_fake("torchvision::nms", nms, allow_override=True)
-        elif asserts_two_boxes(node):
-            node.graph.erase_node(node)
-            notes = [NOTE]
-    for part in graph_modules(module):
-        part.recompile()
-    return notes
+def box_count_notes(modules: list[GraphModule]) -> list[str]:
+    return [NOTE] if any(asserts_two_boxes(node) for module in modules for node in calls_in(module)) else []
