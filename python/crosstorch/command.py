@@ -50,7 +50,8 @@ def tool_folders() -> list[str]:
     """Where pip has put the tools, which is not on PATH unless the environment is active."""
     packages = [each for name in TOOL_PACKAGES for each in importlib.metadata.distributions(name=name)]
     files = [file for package in packages for file in package.files or [] if file.name in TOOL_PACKAGES]
-    return list(dict.fromkeys(os.path.abspath(file.locate().parent) for file in files if file.parent.name == "bin"))
+    programs = [os.path.abspath(file.locate()) for file in files if file.parent.name == "bin"]
+    return list(dict.fromkeys(map(os.path.dirname, programs)))
 
 
 def environment() -> dict[str, str]:
