@@ -30,8 +30,6 @@ class Request:
     compiler: list[str]
     # "small", "libtorch" or "torchscript".
     runtime: str = "libtorch"
-    # With --train: loss, optimizer and trainable.
-    training: dict[str, Any] | None = None
     # The content of runtime/operators.toml. Only the small runtime needs it.
     operators: dict[str, Any] = field(default_factory=dict)
     # The Python modules that register a TorchScript model's operators.
@@ -40,6 +38,8 @@ class Request:
     check: Path | None = None
     tolerance: float | None = None
     quantization: Quantization = field(default_factory=Quantization)
+    # With --train: loss, optimizer and trainable.
+    training: dict[str, Any] | None = None
 
     @staticmethod
     def read(file: Path) -> "Request":
