@@ -78,6 +78,7 @@ class Results:
                     figures = json.loads(server.stdout.readline())
                 self.figures[file, threads].append(figures)
                 results[file] = first_output(scratch)
+                (scratch / "0.npy").unlink()
         for file, result in results.items():
             require_same(results[self.files[model, OURS][0]], result, str(file))
 
@@ -135,7 +136,7 @@ def draw(results: Results) -> str:
     sizes = {runtime: results.best("resnet18", 2, runtime, "size") for runtime in RUNTIMES}
     notes = [
         f"float32 on {record.machine()}. ncnn lacks layers of the models without its bar.",
-        "The sizes are crosstorch's whole bundle of ResNet-18, and the others' libraries as PyPI has them.",
+        "The sizes are crosstorch's bundle of ResNet-18, and the others' libraries from PyPI, where ncnn has GPU code.",
     ]
     return chart.peers(times, sizes, notes)
 
