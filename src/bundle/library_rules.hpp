@@ -1,4 +1,4 @@
-// data/device/libraries.toml: what `bundle` knows about libraries beyond their headers. docs/devices.md specifies it.
+// data/device/libraries.toml: what `bundle` knows about libraries beyond their headers.
 #pragma once
 
 #include "spec/data_folders.hpp"

@@ -1,4 +1,4 @@
-// The files of data/doctor/ as typed values. docs/doctor.md specifies them.
+// The files of data/doctor/ as typed values. Their comments describe the keys.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The rules of data/diagnoses, compiled. docs/troubleshooting.md describes their format.
+// The rules of data/diagnoses, compiled. common.toml in that folder describes their format.
 //
 // Patterns are matched against a log's normalized text: its printable ASCII without spaces, quotes, `|` and `>`. Line
 // wrapping and the style of quotes therefore do not affect a match.

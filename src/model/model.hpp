@@ -55,7 +55,7 @@ struct Model {
   std::string pickle_head;  // The first bytes of the archive's data.pkl.
 };
 
-// Both throw for a file past the limits in docs/doctor.md.
+// Both throw for a file past the limits in docs/troubleshooting.md.
 Model read_model(const fs::path& file);
 Model parse_model(std::string_view bytes);
 

@@ -1,4 +1,4 @@
-// Finds the registration pointers in object files. docs/slim-bundles.md specifies their sections.
+// Finds the registration pointers in object files. data/recipes/torch/cases/slim.toml specifies their sections.
 #pragma once
 
 #include "slim/operator_names.hpp"

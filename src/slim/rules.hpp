@@ -1,4 +1,4 @@
-// The slim.toml files of an SDK's recipes. docs/recipes.md specifies them.
+// The slim.toml files of an SDK's recipes. torch's describes the keys.
 #pragma once
 
 #include "spec/data_folders.hpp"

@@ -1,4 +1,11 @@
 // Replaces the SDK's libraries that a program loads by libraries with only what the program can reach.
+//
+// `bundle --slim` follows the references between sections, as the linker's garbage collection does. It follows a
+// registration pointer only when one of its operators is called. A function calls an operator if it refers to a lookup
+// function and to the operator's name. The operators of a block that was written by hand are the names among its
+// strings, and the block is kept or left out as a whole. The linker then gets copies of the objects in which the other
+// pointers are null, and a list of the symbols to export. A recipe's `slim.toml` names the lookup functions and the
+// optional parts.
 #pragma once
 
 #include "os/progress.hpp"

@@ -1,4 +1,4 @@
-// Conditions that limit a part of a recipe to some builds. docs/recipes.md specifies the keys.
+// Conditions that limit a part of a recipe to some builds. data/recipes/zlib/recipe.toml describes the keys.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// A system that a board runs, as --os names it. docs/recipes.md specifies the files of data/distributions/.
+// A system that a board runs, as --os names it. data/distributions/bookworm.toml describes the keys.
 #pragma once
 
 #include "spec/data_folders.hpp"

@@ -1,4 +1,31 @@
-// sdk.json: what an SDK holds, how it was made and what its proof found. docs/sdk.md specifies it.
+// sdk.json: what an SDK holds, how it was made and what its proof found.
+//
+//   format, generator  `1` and `crosstorch`
+//   target             The target's name
+//   device             The target's `os`, `os_version`, `arch`, `triple`, `cpu_flags`, `link_flags`, `qemu_cpu` and
+//                      `cpu_features`
+//   os, apt            The values of `--os` and `--apt`
+//   apt_packages       The packages that `--apt` brought, with their dependencies
+//   base               The base that the SDK is built against
+//   glibc, runs_on     The oldest glibc on which the SDK's programs run, and distributions that have it. `glibc` is
+//                      empty for macOS and Android
+//   kit                The folder of Apple's SDK or of the NDK, if one was used
+//   static, slim, profile
+//                      Whether `--static` and `--slim` were given, and the value of `--profile`
+//   from_device        Libraries that the device must provide, because they belong to a driver or to Android
+//   status             `proven`, `linked` (nothing could run the self-test), `unverified` (after `--no-verify`) or
+//                      `failed`
+//   ran_on             The CPU that ran the self-test, and whether it was emulated
+//   checks             A list, each entry with `name`, `detail` and `result`. The result is `passed`, `failed`,
+//                      `declared` (it failed, and a limit says so), `not-run` (it needs a GPU or Apple's SDK) or
+//                      `excepted` (an upstream test that is skipped)
+//   limits             A list, each entry with `package`, `check`, `why` and `avoid`
+//   packages           A list, each entry with `name`, `version`, `provider` (`debian`, `wheel`, `toolkit`, `source` or
+//                      `prefix`), `license`, `features` and `fixes`. A fix has an `id` and a `result`
+//   files_sha256       The SHA-256 of `sdk.files`
+//   checksum           A hash of the other fields, except `steps`
+//   steps              A list, each entry with `name`, `cpu_seconds` and `wall_seconds`. The times are those of the run
+//                      that finished the step
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// One provider's file of a recipe: debian.toml, wheel.toml, toolkit.toml or source.toml. docs/recipes.md specifies
+// One provider's file of a recipe: debian.toml, wheel.toml, toolkit.toml or source.toml. docs/recipes.md introduces
 // them.
 #pragma once
 

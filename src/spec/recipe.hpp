@@ -1,4 +1,4 @@
-// A package and the ways to get it. docs/recipes.md specifies the files.
+// A package and the ways to get it. docs/recipes.md introduces the files.
 #pragma once
 
 #include <map>

@@ -81,7 +81,7 @@ struct Request {
 // Replaces a leading ~ or ~/ by the home folder.
 std::string expand_home(const std::string& path);
 
-// Reads a crosstorch.toml; docs/guide.md specifies it.
+// Reads a crosstorch.toml; docs/sdk.md specifies it.
 Request load_request(const fs::path& file);
 
 }  // namespace crosstorch

@@ -1,5 +1,5 @@
 // Targets and bases. A target is a device. A base is the C library, C++ runtime and loader that programs are built
-// against. docs/recipes.md specifies both files.
+// against. docs/recipes.md introduces both files.
 #pragma once
 
 #include <map>

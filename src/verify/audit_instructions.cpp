@@ -1,3 +1,19 @@
+// An extension counts as missing if the assembler refuses it with the target's `cpu_flags` and the emulated CPU does
+// not list it. The check is absent for x86-64, RISC-V and macOS, and for an AArch64 target that has neither a known
+// `qemu_cpu` nor `-mcpu=`.
+//
+// A library may contain newer instructions in kernels that it chooses at run time, so the check fails only in these
+// cases:
+//   1.  Every path through one of the library's initialisers executes a missing instruction, or enters a function that
+//       uses ARMv8.1 atomics without a fallback.
+//   2.  The library has such a function, and has no way to query the CPU's features.
+//   3.  At least 8 functions that were compiled for ARMv8.0 call such a function on every path. This happens when the
+//       linker takes an inline function from a file that was compiled for a newer CPU.
+//
+// The check does not examine static libraries, programs, plug-ins and other libraries in subfolders that nothing needs,
+// code without unwind entries, code that is generated at run time, or calls through pointers. SIMD extensions, such as
+// SVE and the dot product, count only in case 1. A wrong test for a CPU feature is found only by running the code.
+// `data/device/instructions.toml` holds the encodings and the exemptions.
 #include <set>
 
 #include "binary/loader.hpp"
