@@ -187,7 +187,7 @@ def report(
         f"crosstorch's figure is of all {objects:,} objects and their headers. A baseline's is from a sample of "
         f"{len(sample)}, ± one standard error. Measured on {record.machine()}, at {record.commit()}."
     )
-    record.write_section("docs/performance.md", "compile", f"{record.table(header, rows)}\n\n{note}")
+    record.write_section("docs/benchmarks.md", "compile", f"{record.table(header, rows)}\n\n{note}")
     (record.CHECKOUT / "docs/compile-time.svg").write_text(chart.bars("CPU seconds by group of files", by_group))
 
 

@@ -45,7 +45,7 @@ def main() -> None:
     ]
     note = f"Measured on {record.machine()}, at {record.commit()}."
     table = record.table([f"`{' '.join(REQUEST)}`", "Result"], rows)
-    record.write_section("docs/performance.md", "current", f"{table}\n\n{note}")
+    record.write_section("docs/benchmarks.md", "current", f"{table}\n\n{note}")
 
 
 if __name__ == "__main__":

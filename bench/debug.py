@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
-"""Stops gdb inside an operator of a debug SDK's libtorch, and records what it shows in docs/debugging.md."""
+"""Stops gdb inside an operator of a debug SDK's libtorch, checks what it shows, and prints the dialogue."""
 
 import re
 import subprocess
 import sys
 import tempfile
-import textwrap
 from pathlib import Path
 
 import record
@@ -35,11 +34,10 @@ def main() -> None:
         )
     for pattern in EXPECTED:
         if not re.search(pattern, session.stdout):
-            sys.exit(f"{session.stdout}\ngdb did not show {pattern}; nothing is recorded")
+            sys.exit(f"{session.stdout}\ngdb did not show {pattern}")
     answers = session.stdout.split("(gdb) ")[1:]
     answers[1] = answers[1][answers[1].index("Thread ") :]
-    dialogue = "".join(f"(gdb) {asked}\n{answer}" for asked, answer in zip(COMMANDS, answers, strict=False))
-    record.write_section("docs/debugging.md", "gdb", f"{textwrap.indent(dialogue, '    ')}\nRun at {record.commit()}.")
+    print("".join(f"(gdb) {asked}\n{answer}" for asked, answer in zip(COMMANDS, answers, strict=False)))
 
 
 if __name__ == "__main__":

@@ -104,8 +104,7 @@ def record_accuracy(tool: Path) -> None:
         score_row("Both samples today, with rules written from them", today),
     ]
     table = record.table(["Model-labelled reports", *VERDICTS], rows)
-    for page in ("tests/explain/troubleshooting.md.in", "docs/troubleshooting.md"):
-        record.write_section(page, "explain-accuracy", table)
+    record.write_section("docs/benchmarks.md", "explain-accuracy", table)
 
 
 def record_speed(tool: Path) -> bool:
@@ -121,7 +120,7 @@ def record_speed(tool: Path) -> bool:
             within_limits &= cpu < MOST_SECONDS and megabytes < MOST_MEGABYTES
     table = record.table(["`explain` on 500 MB of", "CPU s", "Wall s", "Peak MB"], rows)
     record.write_section(
-        "docs/performance.md", "explain", f"{table}\n\nMeasured on {record.machine()}, at {record.commit()}."
+        "docs/benchmarks.md", "explain", f"{table}\n\nMeasured on {record.machine()}, at {record.commit()}."
     )
     return within_limits
 

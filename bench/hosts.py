@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs ./quickstart of the current commit in a fresh Debian root, and records the result in docs/hosts.md.
+"""Runs ./quickstart of the current commit in a fresh Debian root, and records the result in docs/support.md.
 
 Example: sudo -E bench/hosts.py trixie /var/tmp/trixie
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import record
 
-PAGE = "docs/hosts.md"
+PAGE = "docs/support.md"
 HEADER = ["Build machine", "clang", "CMake", "QEMU", "The SDK of `./quickstart`", "CPU s", "Commit"]
 # The mounts end with the command, because they are in a namespace of its own.
 ENTER = 'mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" && exec chroot "$0" "$@"'

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Proves the newest torch for Debian 12 and 13 on x86-64 and aarch64, runs a program that uses the system's libraries
-beside it in each, and records the results in docs/systems.md. Nothing is recorded if any of them fails."""
+beside it in each, and records the results in docs/support.md. Nothing is recorded if any of them fails."""
 
 import json
 import subprocess
@@ -49,7 +49,7 @@ def main() -> None:
     for target, system, release in ROUTES:
         with tempfile.TemporaryDirectory() as work:
             rows.append(measure(tool, target, system, release, Path(work)))
-    record.write_section("docs/systems.md", "libraries", f"{record.table(HEADER, rows)}\n\nRecorded at {commit}.")
+    record.write_section("docs/support.md", "libraries", f"{record.table(HEADER, rows)}\n\nRecorded at {commit}.")
 
 
 if __name__ == "__main__":

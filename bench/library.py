@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the three examples of `deploy --library` from export to result, and records their figures in docs/embedding.md.
+"""Runs the three examples of `deploy --library` from export to result, and records their figures in docs/benchmarks.md.
 
 It needs an x86-64-v3 machine with flite and libjpeg-dev, and a python3 on PATH with torch, timm, transformers and
 scikit-learn, whose sample photographs it classifies. A part's results are kept in FOLDER, and are not made again.
@@ -128,7 +128,7 @@ def main() -> None:
         results.append(json.loads(file.read_text()))
     table = record.table(["Example", "Library, MB", "Weights, MB", "Peak memory, MB", "It printed"], results[:-1])
     note = f"Measured by `bench/library.py` on {record.machine()}, at {record.commit()}."
-    record.write_section("docs/embedding.md", "library", f"{table}\n\n{results[-1][0]}\n\n{note}")
+    record.write_section("docs/benchmarks.md", "library", f"{table}\n\n{results[-1][0]}\n\n{note}")
 
 
 if __name__ == "__main__":

@@ -98,21 +98,23 @@ def save(rows: list[Row]) -> None:
 
 
 def cells(row: Row) -> list[str]:
+    ran_on = row["ran_on"].replace("an emulated", "emulated").replace(" (QEMU)", "")
     return [
         f"`{row['target']} {row['flags']}".strip() + "`",
         f"`{row['status']}`"
-        + (f" on {row['ran_on']}" if row["ran_on"] else "")
+        + (f", {ran_on}" if ran_on else "")
         + (f" ({row['stand_in']})" if row.get("stand_in") else "")
         + (f"; {row['note']}" if row.get("note") else "")
-        + ("; both examples ran" if row.get("examples") else "")
         + (f"; not run: {', '.join(row['not_run'])}" if row.get("not_run") else ""),
-        ", ".join(row["packages"]),
-        row["glibc"],
-        ", ".join(row["limits"]) or ("" if "megabytes" not in row else "none"),
-        str(row.get("megabytes", "")),
-        str(row.get("cpu_seconds", "")),
+        next(each.removeprefix("torch ") for each in row["packages"] if each.startswith("torch ")),
+        ", ".join(row["limits"]),
         row["commit"],
     ]
+
+
+def write_table(rows: list[Row]) -> None:
+    header = ["`crosstorch build`", "Status", "torch", "Declared limits", "Commit"]
+    record.write_section("docs/support.md", "matrix", record.table(header, [cells(row) for row in rows]))
 
 
 def main() -> None:
@@ -155,8 +157,7 @@ def main() -> None:
     rows = {(row["target"], row["flags"]): row for row in [*tomllib.loads(SUPPORT.read_text()).get("route", []), new]}
     ordered = [rows[key] for key in sorted(rows)]
     save(ordered)
-    header = ["`crosstorch build`", "Status", "Packages", "glibc", "Declared limits", "MB", "CPU s", "Commit"]
-    record.write_section("docs/support.md", "matrix", record.table(header, [cells(row) for row in ordered]))
+    write_table(ordered)
 
 
 if __name__ == "__main__":

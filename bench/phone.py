@@ -2,7 +2,7 @@
 """Stands in for a phone with an arm64 Debian 13 root, under proot and QEMU, as an ordinary user.
 
 It runs crosstorch itself there, or with --wheels installs and tries those of an SDK. It needs mmdebstrap,
-libtalloc-dev, make and CROSSTORCH_MIRRORS, and records the result in docs/python.md.
+libtalloc-dev, make and CROSSTORCH_MIRRORS, and records the result in docs/support.md.
 """
 
 import argparse
@@ -153,7 +153,7 @@ def main() -> None:
         tool = phone.build_tool()
         section, rows = "phone", [build_row(phone, tool, flags) for flags in BUILDS]
     table = record.table(["In the root", "Result"], rows)
-    record.write_section("docs/python.md", section, f"{table}\n\nRun on an emulated cortex-a53 (QEMU), at {commit}.")
+    record.write_section("docs/support.md", section, f"{table}\n\nRun on an emulated cortex-a53 (QEMU), at {commit}.")
 
 
 if __name__ == "__main__":

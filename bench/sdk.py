@@ -52,7 +52,7 @@ def main() -> None:
     rows.append(["The same with `crosstorch_precompile`", f"{quick:.1f} CPU s, {plain / quick:.1f} times quicker"])
     note = f"Measured on {record.machine()}, beside a mirror, at {record.commit()}."
     record.write_section(
-        "docs/performance.md", "sdk", f"{record.table(['Prebuilt `cortex-a53`', 'Time'], rows)}\n\n{note}"
+        "docs/benchmarks.md", "sdk", f"{record.table(['Prebuilt `cortex-a53`', 'Time'], rows)}\n\n{note}"
     )
 
 

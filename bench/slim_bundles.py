@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes slim bundles with an SDK for cortex-a53, runs each on an empty root, and records them in docs/slim-bundles.md.
+"""Makes slim bundles with an SDK for cortex-a53, runs each on an empty root, and records them in docs/benchmarks.md.
 
 The SDK is made with --slim. Run bench/upstream.py on it first, because the objects of upstream's tests are taken from
 that build. examples/classify/export_model.py makes the model. It needs a QEMU with TCG plugins, such as Debian 12's.
@@ -138,7 +138,7 @@ def main() -> None:
         rows += [upstream_row(bench, name) for name in UPSTREAM_FILES]
     header = ["Program", "Slim, MB", "Full, MB", "Operators", "Optional parts", "Seconds", "Result"]
     text = f"{record.table(header, rows)}\n\n{note}\nMeasured on {record.machine()}, at {commit}."
-    record.write_section("docs/slim-bundles.md", "bundles", text)
+    record.write_section("docs/benchmarks.md", "bundles", text)
 
 
 if __name__ == "__main__":

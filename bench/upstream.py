@@ -30,7 +30,7 @@ def main() -> None:
         rows.append([result, f"{len(names):,}", f"{named} {detail}".strip()])
     note = f"Run on {manifest['ran_on']}, at {record.commit()}."
     record.write_section(
-        "docs/performance.md", "upstream", f"{record.table(['Result', 'Tests', 'Cause'], rows)}\n\n{note}"
+        "docs/benchmarks.md", "upstream", f"{record.table(['Result', 'Tests', 'Cause'], rows)}\n\n{note}"
     )
     raise SystemExit(run.returncode)
 

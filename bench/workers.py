@@ -115,7 +115,7 @@ def main() -> None:
         ),
     ]
     note = f"Measured on {record.machine()}, at {record.commit()}."
-    record.write_section("docs/performance.md", "workers", f"{record.table(['What', 'Result'], rows)}\n\n{note}")
+    record.write_section("docs/benchmarks.md", "workers", f"{record.table(['What', 'Result'], rows)}\n\n{note}")
 
 
 if __name__ == "__main__":

@@ -66,6 +66,7 @@ std::vector<HelpPage> read_help_pages(const Tool& tool, const Strings& path = {}
 
 std::string spelling_of(const HelpEntry& entry) {
   std::string names = join(entry.names, ", ");
+  if (!names.starts_with('-') && !entry.label.empty()) return entry.label;
   if (!names.starts_with('-')) std::ranges::transform(names, names.begin(), toupper);
   return trim(names + " " + entry.label);
 }
@@ -88,17 +89,35 @@ StringPairs argument_rows(HelpPage page) {
   StringPairs rows;
   for (const char* section : {"Positionals", "Options"}) {
     for (const auto& entry : page.sections[section])
-      rows.emplace_back(spelling_of(entry), entry.description + (entry.repeats ? ". It may be repeated" : ""));
+      rows.emplace_back(spelling_of(entry),
+                        entry.description + (entry.repeats && entry.names[0].starts_with('-') ? " (repeatable)" : ""));
   }
   return rows;
 }
 
-std::string markdown_section(const HelpPage& page) {
-  std::string text = fmt::format("## {}\n\n{}.\n\n    {}\n\n| Argument | Meaning |\n|---|---|\n", join(page.path, " "),
-                                 page.summary, synopsis_of(page));
-  for (const auto& [spelling, description] : argument_rows(page))
-    text += fmt::format("| `{}` | {} |\n", replace_all(spelling, "|", "\\|"), replace_all(description, "|", "\\|"));
+std::string markdown_list(const StringPairs& rows) {
+  std::string text;
+  for (const auto& [spelling, description] : rows) text += fmt::format("- `{}`: {}.\n", spelling, description);
   return text + "\n";
+}
+
+// The options that `init` shares with `build` are the build options. They are listed once, under `build`.
+std::string markdown_section(const HelpPage& page) {
+  static const StringPairs kOfInit = argument_rows(read_help_page(Tool(), {"init"}));
+  static const StringPairs kOfBuild = argument_rows(read_help_page(Tool(), {"build"}));
+  std::string name = join(page.path, " ");
+  StringPairs own;
+  StringPairs shared;
+  for (const auto& row : argument_rows(page)) {
+    bool is_shared =
+        row.first.starts_with('-') && std::ranges::count(kOfInit, row) + std::ranges::count(kOfBuild, row) == 2;
+    (is_shared && has({"build", "deploy", "init"}, name) ? shared : own).push_back(row);
+  }
+  std::string text =
+      fmt::format("## {}\n\n    {}\n\n{}.\n\n{}", name, synopsis_of(page), page.summary, markdown_list(own));
+  if (shared.empty()) return text;
+  return text + (name == "build" ? "### Build options\n\n" + markdown_list(shared)
+                                 : "It also takes [the build options](#build-options).\n\n");
 }
 
 std::string man_section(const HelpPage& page) {
@@ -156,7 +175,7 @@ TEST(Reference, BashCompletesEveryCommandAndOption) {
 }
 
 TEST(Reference, EveryLinkInTheManualLeadsToAFileAndAHeading) {
-  Strings pages = {"README.md"};
+  Strings pages = {"README.md", "CHANGELOG.md"};
   for (const auto& name : list_folder(checkout_path() / "docs")) {
     if (name.ends_with(".md")) pages.push_back("docs/" + name);
   }
