@@ -81,7 +81,7 @@ def main() -> None:
         rows.append([name, f"{ours / 1e6:,.1f}", f"{theirs / 1e6:,.1f}", f"{ours / theirs:.2f}"])
     table = record.table(["Millions of instructions", "crosstorch", "Wheel", "Ratio"], rows)
     note = f"Measured at {record.commit()}, with {describe(source)} and {describe(wheel)}."
-    record.write_section("docs/performance.md", "instructions", f"{table}\n\n{note}")
+    record.write_section("docs/benchmarks.md", "instructions", f"{table}\n\n{note}")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def main() -> None:
         for number in range(arguments.rounds):
             first = number % len(libraries)
             take_turns(arguments.tool, libraries[first:] + libraries[:first], arguments.models)
-    record.write_section("docs/benchmarks.md", "speed", report(libraries[0], libraries[1:], arguments.rounds))
+    record.write_section("docs/benchmarks.md", "libtorch-speed", report(libraries[0], libraries[1:], arguments.rounds))
 
 
 if __name__ == "__main__":
