@@ -57,7 +57,7 @@ def report_of(tool: Path, model: Path, target: str) -> Any:
 
 def cell(report: Any) -> str:
     if "error" in report:
-        return "failed: " + report["error"]["message"].splitlines()[0]
+        return f"failed: {report['error']['message'].splitlines()[0]}"
     return f"{report['rest'] / 1e6:.1f} MB, {report['largest_difference']:.0e}"
 
 

@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ THREADS, ROUNDS, REPEAT, TOKENS = (1, 2), 5, 5, 32
 # Times within this factor are level.
 LEVEL = 1.02
 
+Command = list[str | Path]
 Run = Callable[..., list[Any]]
 
 
@@ -61,7 +62,7 @@ class Subject:
         sys.path.append(str(self.bundles / "library"))
 
     def deploy(self, tool: Path, target: str, name: str, *options: str) -> Any:
-        command = [tool, "deploy", self.folder / "model.pt2", target, "-o", self.bundles / name, "--json"]
+        command: Command = [tool, "deploy", self.folder / "model.pt2", target, "-o", self.bundles / name, "--json"]
         return kept(self.bundles / f"{name}.json", lambda: json.loads(record.output_of(*command, *options)))
 
     def open(self, threads: int, peer: Path | None = None) -> Run:
@@ -102,9 +103,18 @@ class Subject:
 
         def total(plugin: Path, *options: str) -> int:
             folder = self.bundles / bundle
-            qemu = ["qemu-aarch64", "-cpu", ARM_CPU, "-L", plugin.parent / "sdk/sysroot", "-plugin", plugin]
+            qemu: Command = ["qemu-aarch64", "-cpu", ARM_CPU, "-L", plugin.parent / "sdk/sysroot", "-plugin", plugin]
             inputs = sorted(self.folder.glob("input?.npy"))
-            command = [*qemu, folder / "infer", "--threads", "1", "-o", plugin.parent / "outputs", *options, *inputs]
+            command: Command = [
+                *qemu,
+                folder / "infer",
+                "--threads",
+                "1",
+                "-o",
+                plugin.parent / "outputs",
+                *options,
+                *inputs,
+            ]
             return system_calls(subprocess.run(command, check=True, capture_output=True, text=True).stderr)[-1][1]
 
         def count() -> int:
@@ -144,14 +154,14 @@ def unpack_llama_cpp(folder: Path) -> str:
 
 def time_llama_cpp(root: Path, model: Path, threads: int) -> float:
     folders = {str(file.parent) for file in root.rglob("lib*.so*")}
-    command = [next(root.glob("usr/lib/*/ld-linux-x86-64.so.2")), "--library-path", ":".join(folders)]
+    command: Command = [next(root.glob("usr/lib/*/ld-linux-x86-64.so.2")), "--library-path", ":".join(folders)]
     command += [root / "usr/bin/llama-bench", "-m", model, "-p", "0", "-n", str(TOKENS), "-r", "1", "-t", str(threads)]
     environment = {"GGML_BACKEND_PATH": str(next(root.rglob("libggml-cpu-haswell.so")))}
     output = subprocess.run([*command, "-o", "json"], check=True, capture_output=True, env=environment).stdout
     return 1000 / float(json.loads(output)[0]["avg_ts"])
 
 
-def in_turns(timers: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
+def in_turns(timers: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
     """The first round is left out. ONNX Runtime's threads spin after a call, so each turn starts with a pause."""
     times: dict[str, list[float]] = {name: [] for name in timers}
     for _ in range(ROUNDS + 1):
@@ -212,6 +222,7 @@ def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     llama_cpp = arguments.folder / "llama.cpp"
     version = kept(llama_cpp / "version", lambda: unpack_llama_cpp(llama_cpp))
+    commit = kept(arguments.folder / "commit", record.commit)
     subjects = [Subject(arguments.tool, arguments.folder, name) for name in arguments.model or MODELS]
     rows = [row for each in subjects for row in compare(each, llama_cpp / "root", not arguments.prepare)]
     tables = [record.table(["int8", "Runtime", "MB", "Against float32", "ms, 1 thread", "ms, 2 threads"], rows)]
@@ -220,9 +231,7 @@ def main() -> None:
         header = ["Cortex-A76", "MB", "dB", "Million instructions", f"Direct float32 ({DIRECT})", "Ratio"]
         tables.append(record.table(header, rows))
     peers = f"ONNX Runtime {importlib.metadata.version('onnxruntime')} and llama.cpp {version}"
-    text = "\n\n".join(
-        [*tables, f"Measured by `bench/quantize.py` with {peers}, on {record.machine()}, at {record.commit()}."]
-    )
+    text = "\n\n".join([*tables, f"Measured by `bench/quantize.py` with {peers}, on {record.machine()}, at {commit}."])
     if arguments.model or arguments.prepare:
         print(text)
     else:

@@ -41,6 +41,7 @@ def prepare(tool: Path, folder: Path) -> Any:
         (folder / "losses.json").write_text(measured(folder, "ship/train", *words)[0])
         c_library = sum(each.lstat().st_size for each in (folder / "ship/lib").iterdir())
         size = {"bytes": report["bytes"] - report["weight_bytes"] - c_library, "torch_release": report["torch"]}
+        size["commit"] = record.commit()
         result.write_text(json.dumps(settings | size | in_torch(folder, "follow")[0]))
     return json.loads(result.read_text())
 
@@ -89,7 +90,7 @@ def main() -> None:
         "MB before the first step. The differences after 20 steps of Adam are the largest relative one of a loss, "
         "and the distance of the weights as a share of how far they moved; the brackets compare two runs of PyTorch "
         "with different kernels. The bundle's size leaves out the weights and the C library. "
-        f"Measured by `bench/train.py` on {record.machine()}, at {record.commit()}."
+        f"Measured by `bench/train.py` on {record.machine()}, at {facts['commit']}."
     )
     record.write_section("docs/benchmarks.md", "training", f"{record.table(HEADER, rows)}\n\n{text}")
 

@@ -32,7 +32,7 @@ def of_svd(left: torch.Tensor, values: torch.Tensor, right: torch.Tensor) -> Any
     return values, left[..., :count] * values[..., None, :] @ right[..., :count, :], left.mT @ left, right @ right.mT
 
 
-class Recorder(TorchDispatchMode):
+class Recorder(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.operators: set[str] = set()

@@ -46,7 +46,7 @@ class Outcome:
     operators: list[str] = field(default_factory=list)  # Those that the samples call.
 
 
-class Calls(torch.nn.Module):
+class Calls(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, samples: list[Sample]) -> None:
         super().__init__()
         self.samples = samples
