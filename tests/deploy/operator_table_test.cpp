@@ -8,14 +8,12 @@ namespace {
 
 std::string operator_table() {
   Table operators = Table::load(checkout_path() / "runtime/operators.toml").table("operators");
-  std::map<std::string, Strings> by_types;
+  std::string rows = "| Operators | Element types |\n|---|---|\n";
   for (const auto& name : operators.keys()) {
     Table row = operators.table(name);
-    if (row.has("limits"))
-      by_types[row.has("types") ? join(row.texts("types"), ", ") : "any"].push_back(row.text("limits"));
+    std::string types = row.has("types") ? join(row.texts("types"), ", ") : "any";
+    if (row.has("limits")) rows += fmt::format("| {} | {} |\n", row.text("limits"), types);
   }
-  std::string rows = "| Element types | Operators |\n|---|---|\n";
-  for (const auto& [types, texts] : by_types) rows += fmt::format("| {} | {} |\n", types, join(texts, "; "));
   return rows;
 }
 
