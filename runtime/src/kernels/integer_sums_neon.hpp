@@ -87,7 +87,7 @@ template <int Rows, int Bits>
     for (int half = 0; half < 8 / Bits; ++half) {
       std::array<int16x4_t, Rows> levels;
 #pragma GCC unroll 4
-      for (int row = 0; row < Rows; ++row) levels[row] = vld1_s16(rows + row * stride + index + 4 * half);
+      for (int row = 0; row < Rows; ++row) levels[row] = vld1_s16(rows + row * stride + index + ptrdiff_t{4} * half);
       add_lane<Rows, 0>(levels, unpack_weights<Bits>(bytes.val[0], half == 1), sums);
       add_lane<Rows, 1>(levels, unpack_weights<Bits>(bytes.val[1], half == 1), sums);
       add_lane<Rows, 2>(levels, unpack_weights<Bits>(bytes.val[2], half == 1), sums);
