@@ -23,6 +23,8 @@ from .simulation import Simulation, evaluate
 MOST_TUNING_EXAMPLES = 12
 # In decibels. One round of the search aims at least at the first of these gains, and at most at the second.
 SMALLEST_GAIN, LARGEST_GAIN = 0.2, 10
+# If the budget is met by far, so many layers are tried at their lowest precision again. They must leave this to spare.
+MOST_TAKEN_BACK, SPARE_DECIBELS = 8, 1
 
 
 def run_example(model: Reference, example: Example) -> Results:
@@ -136,6 +138,19 @@ class Budget:
                     self.plan.precisions[step.key], step.precision, key=precisions.index
                 )
             taken, ratio = end, self.lowest_ratio()
+        raised = list(dict.fromkeys(step.key for step in reversed(steps[:taken])))
+        return self.take_back({key: choices[key][0] for key in raised[:MOST_TAKEN_BACK]}, ratio, decibels)
+
+    def take_back(self, lowest: dict[bytes, Precision], ratio: float, decibels: float) -> float:
+        """A round can raise layers that did not need it, such as those of another entry point. Returns the ratio."""
+        for key, precision in lowest.items():
+            if ratio < decibels + 3 * SPARE_DECIBELS:
+                break
+            raised, self.plan.precisions[key] = self.plan.precisions[key], precision
+            if (lowered := self.lowest_ratio()) >= decibels + SPARE_DECIBELS:
+                ratio = lowered
+            else:
+                self.plan.precisions[key] = raised
         return ratio
 
 
