@@ -70,7 +70,8 @@ Strings cpu_requirements(const fs::path& folder, const StringMap& wanted, const 
   constexpr std::string_view kField = "Requires-Dist: ";
   Strings requirements = {"numpy"};
   Strings globs;
-  for (const auto& [name, series] : wanted) globs.push_back("lib/*/site-packages/" + name + "-*.dist-info/METADATA");
+  for (const auto& [name, series] : wanted)
+    globs.push_back("lib/*/site-packages/" + replace_all(name, "-", "_") + "-*.dist-info/METADATA");
   for (const auto& file : glob_tree(folder, globs)) {
     for (const auto& line : split(read_file(folder / file), "\r\n")) {
       if (!line.starts_with(kField) || contains(line, "extra ==")) continue;
