@@ -35,7 +35,7 @@ TEST(Manual, ThePageOnDeployingRunsAModelWithAnotherBatchSize) {
   ToolResult result = tool.script(script_of_page("docs/deploy.md"));
   ASSERT_EQ(result.status, 0) << result.out << result.err;
   EXPECT_THAT(result.out, HasSubstr("matches Python"));
-  EXPECT_THAT(read_file(tool.path("outputs/0.npy")), HasSubstr("(3, 4"));
+  EXPECT_EQ(tool.script(R"sh(python3 -c 'import numpy; print(numpy.load("outputs/0.npy").shape)')sh").out, "(3, 4)\n");
 }
 
 TEST(Manual, TheExampleOfAddingAPackageGivesAProvenSdk) {
