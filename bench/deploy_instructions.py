@@ -98,8 +98,10 @@ def main() -> None:
         for model, title in MODELS.items()
     ]
     header = ["Millions of instructions, **crosstorch** / ONNX Runtime", "Cortex-A72", "Cortex-A76"]
+    cases = [(model, cpu) for model in MODELS for cpu in TARGETS if f"{model}:{cpu}" not in arguments.skip]
+    commits = ", ".join(dict.fromkeys(work.report(model, TARGETS[cpu])["commit"] for model, cpu in cases))
     note = (
-        f"Counted under QEMU with NEON at {work.report('resnet18', TARGETS['cortex-a72'])['commit']}, with ONNX Runtime"
+        f"Counted under QEMU with NEON at {commits}, with ONNX Runtime"
         f" {VERSION}. For the last three models, crosstorch's count includes its start."
     )
     record.write_section("docs/benchmarks.md", "arm-instructions", f"{record.table(header, rows)}\n\n{note}")
