@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures `deploy --quantize int8` beside ONNX Runtime's int8 and the Q8_0 of Debian unstable's llama.cpp.
 
-It needs an x86-64 CPU with AVX2, a QEMU with TCG plugins, and a Python with the packages that
+It needs an x86-64 CPU with AVX2, a QEMU with TCG plugins, CROSSTORCH_MIRRORS, and a Python with the packages that
 workloads/quantize_models.py names. The folder keeps all but the timings, so a second run only times. To measure a newer
 tool, remove FOLDER/*/bundles.
 """
@@ -132,7 +132,7 @@ def unpack_llama_cpp(folder: Path) -> str:
     """Unpacks Debian's packages with all that they need, and returns the version."""
     for part in ("lists/partial", "archives/partial"):
         (folder / part).mkdir(parents=True, exist_ok=True)
-    mirror = os.environ.get("CROSSTORCH_MIRRORS", "http://deb.debian.org/debian").split()[0]
+    mirror = os.environ["CROSSTORCH_MIRRORS"].split()[0]
     (folder / "sources.list").write_text(
         f"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror} sid main\n"
     )
