@@ -56,7 +56,8 @@ DeployRequest deploy_request(const DeployFlags& flags) {
   if (!RE2::FullMatch(flags.name, R"([A-Za-z]\w{0,99})")) {
     throw bad_input(fmt::format("--name takes a C identifier, not '{}'", flags.name));
   }
-  if (flags.training.is_wanted && quantization_of(flags.quantize, flags.libtorch).is_asked_for)
+  Quantization quantization = quantization_of(flags.quantize, flags.libtorch);
+  if (flags.training.is_wanted && quantization.is_asked_for)
     throw bad_input("--train needs float weights, so it cannot go with --quantize, --calibrate or --snr");
   Request sdk = sdk_options(flags);
   // The key `slim` is for `build`. No deploy needs a slim SDK.
@@ -71,7 +72,7 @@ DeployRequest deploy_request(const DeployFlags& flags) {
           .training = checked_training(flags.training, flags.libtorch),
           .on = flags.on,
           .tolerance = flags.tolerance,
-          .quantization = quantization_of(flags.quantize, flags.libtorch),
+          .quantization = quantization,
           .timeout_seconds = sdk.timeout_seconds > 0 ? sdk.timeout_seconds : kDefaultTimeoutSeconds,
           .lock_file = sdk.locked ? kLockFile : ""};
 }
